@@ -1,0 +1,113 @@
+package answer
+
+import (
+	"time"
+
+	"github.com/holdup/holdup/model/object"
+)
+
+// Question says what a diagnosis should answer. Only what it touches is fetched.
+type Question struct {
+	// Namespace limits what is listed, not where a cause may be found.
+	Namespace string
+	// OlderThan is how long a wait must last to count.
+	OlderThan time.Duration
+
+	Deletions    bool
+	Problems     bool
+	Remediations bool
+	Warnings     bool
+	// InTime adds the deletions that are not overdue.
+	InTime bool
+	// AllKinds follows every kind in every namespace, whatever is listed.
+	AllKinds bool
+
+	// Focus are objects to explain in full, whatever their state.
+	Focus []object.Key
+	// Events asks for the focused objects' events of every type.
+	Events bool
+	// Preflight is an object whose deletion is to be tried out.
+	Preflight object.Key
+	// Index asks for the objects of these kinds, or of every kind if it is empty and not nil.
+	Index []object.Kind
+}
+
+// Diagnosis is the answer to a Question at one moment.
+type Diagnosis struct {
+	ObservedAt time.Time
+	Status     Status
+	BlindSpots []BlindSpot
+
+	// Deletions and Problems are oldest first, Warnings newest first.
+	Deletions    []Item
+	Problems     []Item
+	Remediations []Remediation
+	Warnings     []Event
+	Focus        []Focus
+	Preflight    []Item
+	Index        []*object.Object
+	// InTime counts the deletions that are not overdue, listed or not.
+	InTime int
+	// Types are the kinds of the home cluster.
+	Types []*object.Type
+
+	// Needs is what the source should fetch or keep fresh, and Pending is set while some of it is outstanding.
+	Needs   []object.Need
+	Pending bool
+	// ValidUntil is when the clock alone changes the answer. It is zero if it never does.
+	ValidUntil time.Time
+}
+
+// Status says how fresh the data is.
+type Status struct {
+	Origin        object.Origin
+	Loaded, Kinds int
+	// StaleSince is zero unless the cluster is out of reach.
+	StaleSince time.Time
+	// Confined is the namespace where the user's rights end, if they do.
+	Confined string
+}
+
+// BlindSpot is something that holdup could not see.
+type BlindSpot struct {
+	Cluster   string        `json:"cluster,omitempty"`
+	Group     string        `json:"group"`
+	Resource  string        `json:"resource"`
+	Namespace string        `json:"namespace"`
+	Reason    object.Reason `json:"reason"`
+	Message   string        `json:"message"`
+}
+
+// Presence is the outcome of a lookup.
+type Presence int
+
+// The four outcomes. For a list, Found means that it is complete.
+const (
+	Pending Presence = iota
+	Found
+	Absent
+	Unreadable
+)
+
+// Focus is the full answer about one object. Unless it is Found, Item has only a reference and what was last seen.
+type Focus struct {
+	Key      object.Key
+	Presence Presence
+	// Hidden says why the object is Unreadable.
+	Hidden   string
+	Item     Item
+	Timeline Timeline
+	// Log is where to read on. NoLog says why there is no such place.
+	Log   LogSource
+	NoLog string
+	// Cautions are, by finalizer, the reasons why removing it needs force.
+	Cautions map[string][]string
+}
+
+// LogSource is a container's log.
+type LogSource struct {
+	Pod       object.Key
+	Container string
+	// Previous is set where the container has crashed, so that its last words are in the log before this one.
+	Previous bool
+}

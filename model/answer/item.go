@@ -1,0 +1,165 @@
+// Package answer is what a diagnosis says. Its JSON form is the schema holdup/v1.
+package answer
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/holdup/holdup/model/object"
+)
+
+// List is a slice that is written as [] when it is empty, so that scripts can always range over it.
+type List[T any] []T
+
+// MarshalJSON implements json.Marshaler.
+func (l List[T]) MarshalJSON() ([]byte, error) {
+	if l == nil {
+		return []byte("[]"), nil
+	}
+	return json.Marshal([]T(l))
+}
+
+// Ref refers to an object, which need not exist or be visible.
+type Ref struct {
+	Cluster    string `json:"cluster,omitempty"`
+	APIVersion string `json:"apiVersion,omitempty"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name"`
+	UID        string `json:"uid,omitempty"`
+}
+
+// RefTo refers to an object that is in the store.
+func RefTo(o *object.Object) Ref {
+	return Ref{o.Type.Cluster, o.Type.APIVersion(), o.Type.Name, o.Namespace, o.Name, o.UID}
+}
+
+// Key is the key under which the store would hold the object.
+func (r Ref) Key() object.Key {
+	return object.Key{Cluster: r.Cluster, Kind: object.KindOf(r.APIVersion, r.Kind), Namespace: r.Namespace, Name: r.Name}
+}
+
+// String names the object for people.
+func (r Ref) String() string { return r.Key().String() }
+
+// State is where an item stands.
+type State string
+
+// The states of an item. The three that begin with Would are those of a preflight.
+const (
+	Stuck          State = "stuck"
+	Terminating    State = "terminating"
+	Live           State = "live"
+	Gone           State = "gone"
+	WouldHang      State = "wouldHang"
+	WouldBeRefused State = "wouldBeRefused"
+	WouldOrphan    State = "wouldOrphan"
+)
+
+// Item is the answer about one object.
+type Item struct {
+	Object              Ref             `json:"object"`
+	State               State           `json:"state"`
+	DeletionRequestedAt time.Time       `json:"deletionRequestedAt,omitzero"`
+	Causes              List[Cause]     `json:"causes"`
+	Finalizers          List[Finalizer] `json:"finalizers"`
+	Conditions          List[Condition] `json:"conditions"`
+	// Warnings are those of the whole chain, newest first.
+	Warnings    List[Event]  `json:"warnings"`
+	Remediation *Remediation `json:"remediation,omitempty"`
+
+	// Since is when the wait began.
+	Since time.Time `json:"-"`
+	// Subject is the version of the object that the answer rests on. It is nil if the object is not in view.
+	Subject *object.Object `json:"-"`
+	// Histories are those of the object and its chains, the object's first.
+	Histories []History `json:"-"`
+}
+
+// Cause is the end of a chain of waits.
+type Cause struct {
+	Code           Code         `json:"code"`
+	Object         Ref          `json:"object"`
+	Actor          Actor        `json:"actor"`
+	Team           string       `json:"team,omitempty"`
+	Confidence     Confidence   `json:"confidence"`
+	Summary        string       `json:"summary"`
+	Evidence       List[string] `json:"evidence"`
+	HealsAlone     bool         `json:"healsAlone"`
+	LastProgressAt time.Time    `json:"lastProgressAt,omitzero"`
+	Next           List[Step]   `json:"next"`
+	Chain          List[Link]   `json:"chain"`
+	// Provisional is set until everything that the cause rests on has loaded.
+	Provisional bool `json:"provisional,omitempty"`
+
+	// Title is a few words that causes with the same mend share. Lists group by it.
+	Title string `json:"-"`
+}
+
+// Link is one object in a chain.
+type Link struct {
+	Object   Ref    `json:"object"`
+	WaitsFor string `json:"waitsFor"`
+}
+
+// Step is something that a person can do about a cause.
+type Step struct {
+	Text    string `json:"text"`
+	OnlyIf  string `json:"onlyIf,omitempty"`
+	Affects string `json:"affects,omitempty"`
+	Command string `json:"command,omitempty"`
+	Undo    string `json:"undo,omitempty"`
+}
+
+// Finalizer explains one finalizer of an item.
+type Finalizer struct {
+	Name       string     `json:"name"`
+	AddedBy    string     `json:"addedBy,omitempty"`
+	WaitsFor   string     `json:"waitsFor"`
+	IfRemoved  string     `json:"ifRemoved"`
+	Controller Controller `json:"controller"`
+}
+
+// Controller is whoever is meant to remove a finalizer.
+type Controller struct {
+	Object     Ref             `json:"object,omitzero"`
+	Name       string          `json:"name,omitempty"`
+	State      ControllerState `json:"state"`
+	Confidence Confidence      `json:"confidence"`
+	Evidence   List[string]    `json:"evidence"`
+}
+
+// ControllerState is the health of a controller.
+type ControllerState string
+
+// The states of a controller. One that runs without the rights it needs is Running, with the cause ControllerForbidden.
+const (
+	Running      ControllerState = "running"
+	Down         ControllerState = "down"
+	Missing      ControllerState = "missing"
+	External     ControllerState = "external"
+	Undetermined ControllerState = "unknown"
+)
+
+// Condition is a status condition. A derived one is holdup's reading, and is not written on the object.
+type Condition struct {
+	Type               string    `json:"type"`
+	Status             string    `json:"status"`
+	Reason             string    `json:"reason,omitempty"`
+	Message            string    `json:"message,omitempty"`
+	Since              time.Time `json:"since,omitzero"`
+	ObservedGeneration int64     `json:"observedGeneration,omitempty"`
+	Derived            bool      `json:"derived"`
+}
+
+// Event is a Kubernetes event with its repeats merged. Type is empty in lists that hold only warnings.
+type Event struct {
+	Object    Ref       `json:"object"`
+	Type      string    `json:"type,omitempty"`
+	Source    string    `json:"source"`
+	Reason    string    `json:"reason"`
+	Message   string    `json:"message"`
+	Count     int       `json:"count"`
+	FirstSeen time.Time `json:"firstSeen,omitzero"`
+	LastSeen  time.Time `json:"lastSeen,omitzero"`
+}

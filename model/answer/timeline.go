@@ -1,0 +1,35 @@
+package answer
+
+import "time"
+
+// The types of a Transition that are no condition's.
+const (
+	FinalizerChange = "finalizer"
+	DeletionChange  = "deletion"
+)
+
+// Transition is one change of a condition, of the finalizers or of the deletion.
+type Transition struct {
+	At      time.Time `json:"at,omitzero"`
+	Type    string    `json:"type"`
+	From    string    `json:"from"`
+	To      string    `json:"to"`
+	Reason  string    `json:"reason,omitempty"`
+	Message string    `json:"message,omitempty"`
+	// Observed is false where the time comes from the object, and holdup did not see it happen.
+	Observed bool `json:"observed"`
+}
+
+// History yields an object's transitions on demand, since a list of thousands shows only one at a time.
+type History interface {
+	Object() Ref
+	// Transitions are oldest first.
+	Transitions() []Transition
+}
+
+// Timeline is an object's transitions and events, oldest first.
+type Timeline struct {
+	Object      Ref              `json:"object"`
+	Transitions List[Transition] `json:"transitions"`
+	Events      List[Event]      `json:"events"`
+}

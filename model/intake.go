@@ -1,0 +1,30 @@
+package model
+
+import (
+	"github.com/tidwall/gjson"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/holdup/holdup/model/internal/intake"
+	"github.com/holdup/holdup/model/object"
+)
+
+func entryOf(kind object.Kind) intake.Kind {
+	if entry, ok := intake.BuiltIn[kind]; ok {
+		return entry
+	}
+	return intake.Kind{Shape: intake.Other}
+}
+
+// Decode trims one object, given as well-formed JSON. The result shares no memory with the document.
+func Decode(t *object.Type, document string) (*object.Object, error) {
+	return intake.Decode(t, gjson.Parse(document), entryOf(t.Kind).Shape)
+}
+
+// FromMetadata trims an object of which only the metadata was fetched.
+func FromMetadata(t *object.Type, meta *metav1.ObjectMeta) *object.Object { return intake.Metadata(t, meta) }
+
+// Scrub makes a whole object, given as JSON, fit to show or save: it drops Secret data, passwords and managedFields.
+func Scrub(kind object.Kind, document []byte) ([]byte, error) { return intake.Scrub(kind, document, nil) }
+
+// Redact hides the values of password flags in a line of text.
+func Redact(text string) string { return intake.Redact(text) }

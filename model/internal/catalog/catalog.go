@@ -1,0 +1,171 @@
+// Package catalog is what is known of finalizers, as data.
+package catalog
+
+import (
+	"bytes"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/holdup/holdup/model/object"
+)
+
+// Entry describes one finalizer, or several that behave alike. Names, kinds, workloads and Leases are patterns in
+// which * matches anything but a slash.
+type Entry struct {
+	Finalizers []string `yaml:"finalizers"`
+	// Kinds, as "Kind.group", limit an entry whose finalizer has several owners. Empty means any kind.
+	Kinds []string `yaml:"kinds"`
+
+	// Controller is a name for people, such as "Argo CD's application controller".
+	Controller string `yaml:"controller"`
+	Runs       Place  `yaml:"runs"`
+	// Workloads are "name" or "namespace/name". A name also matches the usual app labels, and with a release's prefix.
+	Workloads []string `yaml:"workloads"`
+	Leases    []string `yaml:"leases"`
+
+	// WaitsFor completes "It waits for …", and IfRemoved "Removing it by hand leaves …".
+	WaitsFor  string `yaml:"waitsFor"`
+	IfRemoved string `yaml:"ifRemoved"`
+	// Requires completes "To finish it needs …", for what Needs cannot express.
+	Requires string `yaml:"requires"`
+
+	PausedBy []Mark         `yaml:"pausedBy"`
+	Needs    []Prerequisite `yaml:"needs"`
+	UsedBy   []User         `yaml:"usedBy"`
+	// Creates is set where cleanup makes objects in the held object's namespace.
+	Creates bool `yaml:"creates"`
+	// Drains is set where cleanup evicts the Pods of a Node.
+	Drains bool `yaml:"drains"`
+	// Balancer is set where cleanup deletes the cloud load balancer of a Service.
+	Balancer bool `yaml:"balancer"`
+}
+
+// Place is where a controller runs.
+type Place string
+
+// The places. Anywhere means in the cluster or managed out of sight, so finding no workload proves nothing.
+const (
+	InCluster         Place = ""
+	Anywhere          Place = "anywhere"
+	ControllerManager Place = "controller-manager"
+	Outside           Place = "outside"
+)
+
+// Mark is a label, annotation or field that makes a controller skip an object. An empty Value matches any.
+type Mark struct {
+	Label      string `yaml:"label"`
+	Annotation string `yaml:"annotation"`
+	Field      string `yaml:"field"`
+	Value      string `yaml:"value"`
+}
+
+// Prerequisite is an object that cleanup reads.
+type Prerequisite struct {
+	Kind string `yaml:"kind"`
+	// NamedAt is the field of the held object that names it.
+	NamedAt string `yaml:"namedAt"`
+	// WithController places it in the controller's namespace, and not the held object's.
+	WithController bool `yaml:"withController"`
+	// PausedAt is a field of the prerequisite that, when true, pauses the held object too.
+	PausedAt string `yaml:"pausedAt"`
+}
+
+// User is a kind whose objects keep the held object while they name it.
+type User struct {
+	Kind string `yaml:"kind"`
+	// NamedAt is the field, or Label the label, in which a user names the held object.
+	NamedAt string `yaml:"namedAt"`
+	Label   string `yaml:"label"`
+	// Deleted is set where the controller deletes these objects itself, so that nobody else has to.
+	Deleted bool `yaml:"deleted"`
+}
+
+// ParseKind reads "Kind.group".
+func ParseKind(text string) object.Kind {
+	name, group, _ := strings.Cut(text, ".")
+	return object.Kind{Group: group, Name: name}
+}
+
+// Matches reports whether any of the patterns matches the text.
+func Matches(patterns []string, text string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := path.Match(pattern, text)
+		return matched
+	})
+}
+
+// Catalog is a list of entries, of which the first that matches applies.
+type Catalog []Entry
+
+// Find returns the entry for a finalizer on a kind, or nil.
+func (c Catalog) Find(finalizer string, kind object.Kind) *Entry {
+	qualified := strings.TrimSuffix(kind.Name+"."+kind.Group, ".")
+	for i, entry := range c {
+		if Matches(entry.Finalizers, finalizer) && (len(entry.Kinds) == 0 || Matches(entry.Kinds, qualified)) {
+			return &c[i]
+		}
+	}
+	return nil
+}
+
+//go:embed finalizers.yaml
+var builtIn []byte
+
+// BuiltIn returns the entries that ship with holdup.
+var BuiltIn = sync.OnceValue(func() Catalog {
+	entries, err := Parse(builtIn)
+	if err != nil {
+		panic(err)
+	}
+	return entries
+})
+
+// Parse reads a YAML list of entries.
+func Parse(text []byte) (Catalog, error) {
+	var entries Catalog
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(&entries); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return entries, entries.Validate()
+}
+
+// Validate names the first entry that could never apply as it is written.
+func (c Catalog) Validate() error {
+	for i, entry := range c {
+		if err := entry.validate(); err != nil {
+			return fmt.Errorf("entry %d: %w", i+1, err)
+		}
+	}
+	return nil
+}
+
+func (e *Entry) validate() error {
+	for _, pattern := range slices.Concat(e.Finalizers, e.Kinds, e.Workloads, e.Leases) {
+		if _, err := path.Match(pattern, ""); err != nil {
+			return fmt.Errorf("%q is no valid pattern", pattern)
+		}
+	}
+	switch {
+	case len(e.Finalizers) == 0:
+		return errors.New("finalizers is empty")
+	case !slices.Contains([]Place{InCluster, Anywhere, ControllerManager, Outside}, e.Runs):
+		return fmt.Errorf("runs is %q, and must be left out or be anywhere, controller-manager or outside", e.Runs)
+	case slices.ContainsFunc(e.PausedBy, func(m Mark) bool { return m.Label+m.Annotation+m.Field == "" }):
+		return errors.New("each of pausedBy needs a label, an annotation or a field")
+	case slices.ContainsFunc(e.Needs, func(p Prerequisite) bool { return p.Kind == "" || p.NamedAt == "" }):
+		return errors.New("each of needs needs kind and namedAt")
+	case slices.ContainsFunc(e.UsedBy, func(u User) bool { return u.Kind == "" || u.NamedAt+u.Label == "" }):
+		return errors.New("each of usedBy needs kind, and namedAt or label")
+	}
+	return nil
+}

@@ -1,0 +1,127 @@
+// Package fields reads the parts of a body that many kinds share.
+package fields
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/object"
+)
+
+// Time is a timestamp that is zero, not an error, where a custom resource holds something else.
+type Time struct{ time.Time }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (t *Time) UnmarshalJSON(data []byte) error {
+	t.Time = ParseTime(gjson.ParseBytes(data).Str)
+	return nil
+}
+
+// ParseTime reads RFC 3339 to the second, in UTC. Anything else is the zero time.
+func ParseTime(text string) time.Time {
+	parsed, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		return time.Time{}
+	}
+	return parsed.UTC().Truncate(time.Second)
+}
+
+// Stamp writes a time for evidence. Answers hold no ages, so that they stay true as the clock runs.
+func Stamp(t time.Time) string {
+	if t.IsZero() {
+		return "an unknown time"
+	}
+	return t.UTC().Format(time.RFC3339)
+}
+
+// Latest returns the later of two times.
+func Latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// Duration is a Go duration that is zero where it cannot be read.
+type Duration struct{ time.Duration }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (d *Duration) UnmarshalJSON(data []byte) error {
+	d.Duration, _ = time.ParseDuration(gjson.ParseBytes(data).Str)
+	return nil
+}
+
+// Reference is an object reference inside a body.
+type Reference struct{ APIVersion, Kind, Namespace, Name, UID string }
+
+// In places the reference in a cluster.
+func (r Reference) In(cluster string) answer.Ref {
+	return answer.Ref{Cluster: cluster, APIVersion: r.APIVersion, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name, UID: r.UID}
+}
+
+// Text returns the value at a dotted path, for paths that come from data. It is empty if there is none.
+func Text(o *object.Object, path string) string {
+	if o.Body == nil {
+		return ""
+	}
+	return gjson.GetBytes(o.Body.JSON, path).String()
+}
+
+type conditionList []answer.Condition
+
+var _ json.Unmarshaler = (*conditionList)(nil)
+
+func (l *conditionList) UnmarshalJSON(body []byte) error {
+	listed := gjson.GetBytes(body, "status.conditions")
+	if !listed.IsArray() {
+		return nil
+	}
+	for _, c := range listed.Array() {
+		condition := answer.Condition{
+			Type: c.Get("type").String(), Status: c.Get("status").String(),
+			Reason: c.Get("reason").String(), Message: c.Get("message").String(),
+			Since: ParseTime(c.Get("lastTransitionTime").Str), ObservedGeneration: c.Get("observedGeneration").Int(),
+		}
+		switch condition.Status { // unquoted YAML turns these into booleans
+		case "true":
+			condition.Status = "True"
+		case "false":
+			condition.Status = "False"
+		}
+		if condition.Type != "" {
+			*l = append(*l, condition)
+		}
+	}
+	return nil
+}
+
+// Conditions returns the conditions that can be read. Callers must not change them.
+func Conditions(o *object.Object) []answer.Condition { return *object.As[conditionList](o) }
+
+// Condition returns the condition of that type, or the zero value.
+func Condition(o *object.Object, conditionType string) answer.Condition {
+	for _, condition := range Conditions(o) {
+		if condition.Type == conditionType {
+			return condition
+		}
+	}
+	return answer.Condition{}
+}
+
+// Describe quotes a condition as evidence.
+func Describe(c answer.Condition) string {
+	text := c.Type + "=" + c.Status
+	if c.Reason != "" {
+		text += " (" + c.Reason + ")"
+	}
+	if !c.Since.IsZero() {
+		text += " since " + Stamp(c.Since)
+	}
+	if c.Message != "" {
+		text += ": " + c.Message
+	}
+	return text
+}

@@ -1,0 +1,39 @@
+package fields
+
+import "github.com/holdup/holdup/model/object"
+
+const (
+	admissionGroup = "admissionregistration.k8s.io"
+	rbacGroup      = "rbac.authorization.k8s.io"
+	snapshotGroup  = "snapshot.storage.k8s.io"
+)
+
+// The built-in kinds that only rules read.
+var (
+	Attachment         = object.Kind{Group: "storage.k8s.io", Name: "VolumeAttachment"}
+	Budget             = object.Kind{Group: "policy", Name: "PodDisruptionBudget"}
+	Claim              = object.Kind{Name: "PersistentVolumeClaim"}
+	ClusterRole        = object.Kind{Group: rbacGroup, Name: "ClusterRole"}
+	ClusterRoleBinding = object.Kind{Group: rbacGroup, Name: "ClusterRoleBinding"}
+	ConfigMap          = object.Kind{Name: "ConfigMap"}
+	DaemonSet          = object.Kind{Group: "apps", Name: "DaemonSet"}
+	Deployment         = object.Kind{Group: "apps", Name: "Deployment"}
+	EndpointSlice      = object.Kind{Group: "discovery.k8s.io", Name: "EndpointSlice"}
+	Endpoints          = object.Kind{Name: "Endpoints"}
+	IPAddress          = object.Kind{Group: "networking.k8s.io", Name: "IPAddress"}
+	Job                = object.Kind{Group: "batch", Name: "Job"}
+	MutatingWebhooks   = object.Kind{Group: admissionGroup, Name: "MutatingWebhookConfiguration"}
+	Policy             = object.Kind{Group: admissionGroup, Name: "ValidatingAdmissionPolicy"}
+	PolicyBinding      = object.Kind{Group: admissionGroup, Name: "ValidatingAdmissionPolicyBinding"}
+	ReplicaSet         = object.Kind{Group: "apps", Name: "ReplicaSet"}
+	ResourceClaim      = object.Kind{Group: "resource.k8s.io", Name: "ResourceClaim"}
+	Role               = object.Kind{Group: rbacGroup, Name: "Role"}
+	RoleBinding        = object.Kind{Group: rbacGroup, Name: "RoleBinding"}
+	ServiceAccount     = object.Kind{Name: "ServiceAccount"}
+	ServiceCIDR        = object.Kind{Group: "networking.k8s.io", Name: "ServiceCIDR"}
+	Snapshot           = object.Kind{Group: snapshotGroup, Name: "VolumeSnapshot"}
+	SnapshotContent    = object.Kind{Group: snapshotGroup, Name: "VolumeSnapshotContent"}
+	StatefulSet        = object.Kind{Group: "apps", Name: "StatefulSet"}
+	ValidatingWebhooks = object.Kind{Group: admissionGroup, Name: "ValidatingWebhookConfiguration"}
+	Volume             = object.Kind{Name: "PersistentVolume"}
+)

@@ -1,0 +1,67 @@
+package intake
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/holdup/holdup/model/object"
+)
+
+const redacted = "[redacted]"
+
+var passwordFlag = regexp.MustCompile(`(--[\w-]*passw(?:or)?d(?:\\?["']\s*:\s*\\?["']|[=:]| ))[^\s"'\\\]]+`)
+
+// Redact hides the values of password flags, which fence agents repeat in errors and logs.
+func Redact(text string) string {
+	if !strings.Contains(text, "passw") {
+		return text
+	}
+	return passwordFlag.ReplaceAllString(text, "${1}"+redacted)
+}
+
+// Scrub makes a whole object fit to show or save: no Secret data, no copy of a manifest, and no value under any of the
+// secret field names.
+func Scrub(kind object.Kind, document []byte, secretFields []string) ([]byte, error) {
+	var tree map[string]any
+	decoder := json.NewDecoder(strings.NewReader(string(document)))
+	decoder.UseNumber()
+	if err := decoder.Decode(&tree); err != nil {
+		return nil, err
+	}
+	if kind == object.Secret {
+		tree = map[string]any{"apiVersion": "v1", "kind": kind.Name, "metadata": tree["metadata"]}
+	}
+	if meta, ok := tree["metadata"].(map[string]any); ok {
+		delete(meta, "managedFields")
+		annotations, _ := meta["annotations"].(map[string]any)
+		for key, value := range annotations {
+			text, _ := value.(string)
+			mayLeak := kind == object.Secret || slices.ContainsFunc(secretFields, func(name string) bool { return strings.Contains(text, name) })
+			if key == lastApplied || mayLeak && !keepsAnnotation(object.Secret, key, text) {
+				delete(annotations, key)
+			}
+		}
+	}
+	return json.Marshal(hide(tree, secretFields))
+}
+
+func hide(node any, secretFields []string) any {
+	switch node := node.(type) {
+	case map[string]any:
+		for name, member := range node {
+			node[name] = hide(member, secretFields)
+			if slices.Contains(secretFields, name) {
+				node[name] = redacted
+			}
+		}
+	case []any:
+		for i, member := range node {
+			node[i] = hide(member, secretFields)
+		}
+	case string:
+		return Redact(node)
+	}
+	return node
+}

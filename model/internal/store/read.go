@@ -1,0 +1,95 @@
+package store
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/holdup/holdup/model/object"
+)
+
+// Get returns the object, or nil. Whether nil means absent is a matter of coverage.
+func (s *Store) Get(key object.Key) *object.Object {
+	return s.objects[shelf{key.Cluster, key.Kind}][key.Namespace][key.Name]
+}
+
+// Within yields the objects of the key's kind in its namespace, or in all namespaces if it has none, in no order.
+func (s *Store) Within(key object.Key) iter.Seq[*object.Object] {
+	namespaces := s.objects[shelf{key.Cluster, key.Kind}]
+	if key.Namespace != "" {
+		return maps.Values(namespaces[key.Namespace])
+	}
+	return func(yield func(*object.Object) bool) {
+		for _, objects := range namespaces {
+			for _, o := range objects {
+				if !yield(o) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Terminating returns every object that is being deleted.
+func (s *Store) Terminating() []*object.Object { return Ordered(maps.Keys(s.terminating)) }
+
+// Dependents returns the objects that name this UID as an owner.
+func (s *Store) Dependents(uid string) []*object.Object { return Ordered(maps.Keys(s.dependents[uid])) }
+
+// Labelled returns the objects that carry a label. The index of a label is built when it is first asked for.
+func (s *Store) Labelled(label string) []*object.Object {
+	if s.labelled[label] == nil {
+		members := set{}
+		for at := range s.objects {
+			for o := range s.Within(object.Key{Cluster: at.cluster, Kind: at.kind}) {
+				if o.Labels.Has(label) {
+					members[o] = struct{}{}
+				}
+			}
+		}
+		s.labelled[label] = members
+	}
+	return Ordered(maps.Keys(s.labelled[label]))
+}
+
+// Ordered sorts objects by key, so that no answer depends on the order of arrival, and lists each once.
+func Ordered(objects iter.Seq[*object.Object]) []*object.Object {
+	return Distinct(slices.SortedFunc(objects, func(a, b *object.Object) int {
+		if a.Type != b.Type {
+			return a.Key().Compare(b.Key())
+		}
+		if a.Namespace != b.Namespace {
+			return strings.Compare(a.Namespace, b.Namespace)
+		}
+		return strings.Compare(a.Name, b.Name)
+	}))
+}
+
+// Distinct drops the mirrors of objects that two API groups serve. The built-in group's copy stays.
+func Distinct(objects []*object.Object) []*object.Object {
+	if !slices.ContainsFunc(objects, func(o *object.Object) bool { return o.Type != objects[0].Type }) {
+		return objects
+	}
+	preferred := make(map[string]*object.Object, len(objects))
+	for _, o := range objects {
+		if rival := preferred[o.UID]; rival == nil || compareMirrors(o, rival) < 0 {
+			preferred[o.UID] = o
+		}
+	}
+	return slices.DeleteFunc(objects, func(o *object.Object) bool {
+		best := preferred[o.UID]
+		return o.UID != "" && best.Type.Group != o.Type.Group && best.Type.Cluster == o.Type.Cluster
+	})
+}
+
+func compareMirrors(a, b *object.Object) int {
+	rank := func(o *object.Object) int {
+		if o.Type.BuiltIn() {
+			return 0
+		}
+		return 1
+	}
+	return cmp.Or(rank(a)-rank(b), strings.Compare(a.Type.Group, b.Type.Group))
+}

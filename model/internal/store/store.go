@@ -1,0 +1,188 @@
+// Package store holds what sources have sent, with the indexes that diagnosis reads.
+// One goroutine owns a Store: between two changes it is the snapshot that a diagnosis is a function of.
+package store
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/holdup/holdup/model/internal/fields"
+	"github.com/holdup/holdup/model/object"
+)
+
+type set = map[*object.Object]struct{}
+
+// shelf is one kind in one cluster.
+type shelf struct {
+	cluster string
+	kind    object.Kind
+}
+
+// Store is the state of every cluster in view.
+type Store struct {
+	objects     map[shelf]map[string]map[string]*object.Object
+	terminating set
+	dependents  map[string]set
+	labelled    map[string]set
+
+	clusters map[string]*cluster
+	coverage map[object.Scope]*object.Coverage
+
+	histories  map[object.Key]*transitions
+	departures map[shelf][]Departure
+	events     eventLog
+}
+
+// New returns an empty store.
+func New() *Store {
+	return &Store{
+		objects: map[shelf]map[string]map[string]*object.Object{}, terminating: set{},
+		dependents: map[string]set{}, labelled: map[string]set{},
+		clusters: map[string]*cluster{}, coverage: map[object.Scope]*object.Coverage{},
+		histories: map[object.Key]*transitions{}, departures: map[shelf][]Departure{},
+		events: eventLog{about: map[object.Key][]*event{}},
+	}
+}
+
+// Apply takes in one change. It reports false for routine ones, such as heartbeats, that need no prompt diagnosis.
+func (s *Store) Apply(change object.Change) (notable bool) {
+	switch {
+	case change.Put != nil:
+		return s.put(change.Put, change)
+	case change.Fetched != nil:
+		// A body can overtake the removal of its object, which it must not bring back.
+		if known := s.Get(change.Fetched.Key()); known != nil && known.UID == change.Fetched.UID {
+			return s.put(change.Fetched, change)
+		}
+	case change.Gone != nil:
+		return s.remove(change.Gone, change)
+	case change.Coverage != nil:
+		s.cover(change.Coverage)
+	case change.Discovery != nil:
+		s.discover(change.Discovery)
+	}
+	return true
+}
+
+func (s *Store) put(arrived *object.Object, change object.Change) bool {
+	key := arrived.Key()
+	if key.Kind == object.Event {
+		s.events.add(arrived)
+		if arrived.Deletion == nil {
+			return true
+		}
+	}
+	known := s.Get(key)
+	if known != nil && known.UID != arrived.UID {
+		s.remove(known, change)
+		known = nil
+	}
+	if arrived.Body != nil {
+		delete(s.coverage, object.Scope{Key: key, Select: object.BodyOf})
+	}
+	if known == nil {
+		s.index(arrived)
+		return true
+	}
+	merged := merge(known, arrived)
+	s.observe(known, merged, change)
+	s.unindex(known)
+	s.index(merged)
+	return key.Kind != object.Lease || merged.Deletion != nil || !sameHolder(known, merged)
+}
+
+func sameHolder(a, b *object.Object) bool {
+	return fields.Text(a, "spec.holderIdentity") == fields.Text(b, "spec.holderIdentity")
+}
+
+// merge takes the newer metadata and the newer body, since the two travel on separate streams.
+func merge(known, arrived *object.Object) *object.Object {
+	merged := *arrived
+	if older(arrived.ResourceVersion, known.ResourceVersion) {
+		merged = *known
+	}
+	merged.Body = arrived.Body
+	if arrived.Body == nil || known.Body != nil && older(arrived.Body.ResourceVersion, known.Body.ResourceVersion) {
+		merged.Body = known.Body
+	}
+	// A forced delete resets a Pod's timestamp, after which one that has hung for days would look fresh.
+	if known.Deletion != nil && merged.Deletion != nil && known.Deletion.Requested.Before(merged.Deletion.Requested) {
+		deletion := *merged.Deletion
+		deletion.Requested = known.Deletion.Requested
+		merged.Deletion = &deletion
+	}
+	return &merged
+}
+
+// older compares resource versions as the decimal numbers they are. Others, from aggregated servers, have no order.
+func older(a, b string) bool {
+	if a == "" || strings.Trim(a+b, "0123456789") != "" {
+		return false
+	}
+	return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b)) < 0
+}
+
+func (s *Store) remove(last *object.Object, change object.Change) bool {
+	key := last.Key()
+	known := s.Get(key)
+	if known == nil || known.UID != last.UID {
+		return false
+	}
+	s.depart(known, merge(known, last), change)
+	s.forget(known)
+	return true
+}
+
+func (s *Store) forget(o *object.Object) {
+	key := o.Key()
+	s.unindex(o)
+	namespaces := s.objects[shelf{key.Cluster, key.Kind}]
+	if delete(namespaces[o.Namespace], o.Name); len(namespaces[o.Namespace]) == 0 {
+		delete(namespaces, o.Namespace)
+	}
+	delete(s.histories, key)
+	delete(s.coverage, object.Scope{Key: key, Select: object.BodyOf})
+}
+
+func (s *Store) index(o *object.Object) {
+	at := shelf{o.Type.Cluster, o.Type.Kind}
+	namespaces := s.objects[at]
+	if namespaces == nil {
+		namespaces = map[string]map[string]*object.Object{}
+		s.objects[at] = namespaces
+	}
+	if namespaces[o.Namespace] == nil {
+		namespaces[o.Namespace] = map[string]*object.Object{}
+	}
+	namespaces[o.Namespace][o.Name] = o
+	if o.Deletion != nil {
+		s.terminating[o] = struct{}{}
+	}
+	for _, owner := range o.Owners {
+		if s.dependents[owner.UID] == nil {
+			s.dependents[owner.UID] = set{}
+		}
+		s.dependents[owner.UID][o] = struct{}{}
+	}
+	for label, members := range s.labelled {
+		if o.Labels.Has(label) {
+			members[o] = struct{}{}
+		}
+	}
+}
+
+func (s *Store) unindex(o *object.Object) {
+	delete(s.terminating, o)
+	for _, owner := range o.Owners {
+		if delete(s.dependents[owner.UID], o); len(s.dependents[owner.UID]) == 0 {
+			delete(s.dependents, owner.UID)
+		}
+	}
+	for _, members := range s.labelled {
+		delete(members, o)
+	}
+}
+
+// seconds is the precision of every time that answers show.
+func seconds(t time.Time) time.Time { return t.UTC().Truncate(time.Second) }

@@ -1,0 +1,107 @@
+package object
+
+import "time"
+
+// Change is one fact from a source. Exactly one of its pointers is set.
+type Change struct {
+	At time.Time
+	// Listed is set where the source found the fact in a list, and so did not see it happen.
+	Listed bool
+
+	Put  *Object
+	Gone *Object
+	// Fetched brings the body of an object whose existence another stream tracks.
+	Fetched   *Object
+	Coverage  *Coverage
+	Discovery *Discovery
+}
+
+// Discovery replaces what is known of the kinds that a cluster serves.
+type Discovery struct {
+	Cluster string  `json:"cluster,omitempty"`
+	Types   []*Type `json:"types,omitempty"`
+	// Failed names the API groups whose kinds are unknown. An entry with no group stands for all of them.
+	Failed []Coverage `json:"failed,omitempty"`
+	// Origin says whether more can be fetched.
+	Origin Origin `json:"origin,omitempty"`
+}
+
+// Origin is the sort of source that a cluster's data comes from.
+type Origin string
+
+// The origins.
+const (
+	Live      Origin = ""
+	Recording Origin = "recording"
+	Dump      Origin = "dump"
+)
+
+// Scope is a set of objects that a source can fetch. An empty namespace or name stands for all.
+type Scope struct {
+	Key
+	Select Selection `json:"select,omitempty"`
+}
+
+// Selection says what the name of a Scope selects.
+type Selection string
+
+// The selections.
+const (
+	// ByName tracks which objects exist. For Events it covers warnings alone.
+	ByName Selection = ""
+	// BodyOf is the body of one object.
+	BodyOf Selection = "body"
+	// OnNode is the whole Pods of the named Node.
+	OnNode Selection = "node"
+	// About is the Events of every type about objects of that name.
+	About Selection = "about"
+)
+
+// Need is something that a diagnosis rests on, and that the source should fetch or keep fresh.
+type Need struct {
+	Scope
+	// ResourceVersion is the version of a body that is lacking. It is empty where the body is current.
+	ResourceVersion string
+}
+
+// Coverage says how far the store can be trusted for a scope.
+type Coverage struct {
+	Scope
+	State   CoverageState `json:"state"`
+	Reason  Reason        `json:"reason,omitempty"`
+	Message string        `json:"message,omitempty"`
+	Since   time.Time     `json:"since,omitzero"`
+}
+
+// CoverageState is the state of a scope.
+type CoverageState string
+
+// The states of a scope. Stale data was complete once, and is no longer followed.
+const (
+	Loading    CoverageState = "loading"
+	Synced     CoverageState = "synced"
+	Stale      CoverageState = "stale"
+	Unreadable CoverageState = "unreadable"
+)
+
+// Reason says why a scope is stale or unreadable.
+type Reason string
+
+// The reasons of blind spots.
+const (
+	Forbidden       Reason = "Forbidden"
+	Unauthorized    Reason = "Unauthorized"
+	Unreachable     Reason = "Unreachable"
+	Timeout         Reason = "Timeout"
+	Throttled       Reason = "Throttled"
+	ListFailed      Reason = "ListFailed"
+	DiscoveryFailed Reason = "DiscoveryFailed"
+	NotInDump       Reason = "NotInDump"
+	PartialDump     Reason = "PartialDump"
+	BrokenDocument  Reason = "BrokenDocument"
+	NotRecorded     Reason = "NotRecorded"
+	CutOff          Reason = "CutOff"
+)
+
+// Outage reports whether the reason concerns the whole connection, and not one kind.
+func (r Reason) Outage() bool { return r == Unreachable || r == Unauthorized }
