@@ -1,0 +1,92 @@
+package digest
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// parseJSON reads zap's JSON, and that of other loggers with the usual keys.
+func (r *record) parseJSON(line string) bool {
+	if !strings.HasPrefix(line, "{") || !strings.HasSuffix(strings.TrimSpace(line), "}") {
+		return false
+	}
+	r.setMembers(line)
+	r.time = readableTime(r.time)
+	if !r.hasLevel && r.err != "" && r.value("v") == "" {
+		// Kubernetes' own JSON has no level: errors are the lines without a verbosity.
+		r.level, r.hasLevel = Error, true
+	}
+	return r.message != "" || r.hasLevel
+}
+
+func (r *record) setMembers(object string) {
+	gjson.Parse(object).ForEach(func(key, value gjson.Result) bool {
+		if value.Type == gjson.String {
+			r.set(key.Str, value.Str)
+		} else if value.Type != gjson.Null {
+			r.set(key.Str, value.Raw)
+		}
+		return true
+	})
+}
+
+// parseConsole reads zap's console form, "time level [logger] [caller] message [JSON]", and any other line that
+// starts with a time.
+func (r *record) parseConsole(line string) bool {
+	stamp, rest := cutTime(line)
+	if stamp == "" {
+		return false
+	}
+	r.time = readableTime(stamp)
+	if word, after := cutWord(rest); r.setLevel(strings.Trim(word, "[]:")) {
+		rest = after
+	} else if strings.HasPrefix(word, "LEVEL(-") {
+		rest, r.hasLevel = after, true
+	}
+	if at := strings.Index(rest, `{"`); at > 0 && isSpace(rest[at-1]) && gjson.Valid(rest[at:]) {
+		r.message = strings.TrimSpace(rest[:at])
+		r.setMembers(rest[at:])
+	} else {
+		r.message = rest
+	}
+	for _, key := range [...]string{"logger", "caller"} {
+		if column, after, found := strings.Cut(r.message, "\t"); found && r.hasLevel {
+			if strings.Contains(column, ".go:") {
+				key = "caller"
+			}
+			r.fields, r.message = append(r.fields, field{key, column}), after
+		}
+	}
+	return true
+}
+
+// cutTime splits off a leading ISO time, a date and a clock time, or zap's seconds since 1970.
+func cutTime(line string) (stamp, rest string) {
+	word, rest := cutWord(line)
+	switch {
+	case startsLike(word, "0000-00-00T00:00"), startsLike(word, "0.0000") && strings.HasSuffix(word, "e+09"):
+		return word, rest
+	case (startsLike(word, "0000-00-00") || startsLike(word, "0000/00/00")) && startsLike(rest, "00:00:00"):
+		clock, after := cutWord(rest)
+		return word + " " + clock, after
+	}
+	return "", line
+}
+
+// readableTime turns seconds or milliseconds since 1970 into UTC, and leaves other times as they are.
+func readableTime(stamp string) string {
+	if strings.Contains(stamp, ":") {
+		return stamp
+	}
+	number, err := strconv.ParseFloat(stamp, 64)
+	if number >= 1e9 && number < 1e10 {
+		number *= 1000
+	}
+	if err == nil && number >= 1e12 && number < 1e13 {
+		return time.UnixMilli(int64(number)).UTC().Format("2006-01-02T15:04:05.000Z")
+	}
+	return stamp
+}
