@@ -9,11 +9,17 @@ import (
 )
 
 func entryOf(kind object.Kind) intake.Kind {
-	if entry, ok := intake.BuiltIn[kind]; ok {
-		return entry
+	for _, system := range systems {
+		if entry, ok := system.Intake[kind]; ok {
+			return entry
+		}
 	}
 	return intake.Kind{Shape: intake.Other}
 }
+
+// WatchedWhole reports whether a kind is followed with its bodies. Of every other kind, sources send the metadata,
+// and a body when a diagnosis needs it.
+func WatchedWhole(kind object.Kind) bool { return entryOf(kind).Whole }
 
 // Decode trims one object, given as well-formed JSON. The result shares no memory with the document.
 func Decode(t *object.Type, document string) (*object.Object, error) {
@@ -24,7 +30,13 @@ func Decode(t *object.Type, document string) (*object.Object, error) {
 func FromMetadata(t *object.Type, meta *metav1.ObjectMeta) *object.Object { return intake.Metadata(t, meta) }
 
 // Scrub makes a whole object, given as JSON, fit to show or save: it drops Secret data, passwords and managedFields.
-func Scrub(kind object.Kind, document []byte) ([]byte, error) { return intake.Scrub(kind, document, nil) }
+func Scrub(kind object.Kind, document []byte) ([]byte, error) {
+	var secretFields []string
+	for _, system := range systems {
+		secretFields = append(secretFields, system.SecretFields...)
+	}
+	return intake.Scrub(kind, document, secretFields)
+}
 
 // Redact hides the values of password flags in a line of text.
 func Redact(text string) string { return intake.Redact(text) }

@@ -94,6 +94,8 @@ type Cause struct {
 
 	// Title is a few words that causes with the same mend share. Lists group by it.
 	Title string `json:"-"`
+	// Detail is the state of the cause's object in a few words, for the last link of the chain.
+	Detail string `json:"-"`
 }
 
 // Link is one object in a chain.

@@ -101,6 +101,7 @@ const (
 	BrokenDocument  Reason = "BrokenDocument"
 	NotRecorded     Reason = "NotRecorded"
 	CutOff          Reason = "CutOff"
+	RuleFailed      Reason = "RuleFailed"
 )
 
 // Outage reports whether the reason concerns the whole connection, and not one kind.

@@ -99,6 +99,9 @@ func (r *Reader) lack(key object.Key, reason object.Reason, message string) cove
 	return cover{answer.Unreadable, r.unseen[scope]}
 }
 
+// Broke records, as a blind spot, that a rule could not finish.
+func (r *Reader) Broke(message string) { r.lack(object.Key{}, object.RuleFailed, message) }
+
 // selected covers a scope that has a stream of its own.
 func (r *Reader) selected(scope object.Scope) answer.Presence {
 	if r.Origin() == object.Dump {

@@ -1,0 +1,242 @@
+package flux
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/controller"
+	"github.com/holdup/holdup/model/internal/fields"
+	"github.com/holdup/holdup/model/internal/rbac"
+	"github.com/holdup/holdup/model/internal/workload"
+	"github.com/holdup/holdup/model/object"
+)
+
+// ending is how the controller's finalizer ends.
+type ending int
+
+const (
+	cleansUp ending = iota
+	// idle has nothing to clean up, skips leaves everything behind, and hangs keeps the finalizer and retries.
+	idle
+	skips
+	hangs
+)
+
+type outcome struct {
+	ending ending
+	cause  answer.Cause
+}
+
+// outcome runs the decision table of the owner's kind. The first row that matches wins.
+func (o owner) outcome() outcome {
+	if o.Spec.Suspend {
+		return outcome{skips, o.suspended()}
+	}
+	if o.Object.Type.Kind == kustomization {
+		return o.kustomizeTable()
+	}
+	if version := o.version(); version.Known() && !version.AtLeast(0, 37) {
+		return o.earlyHelmTable(version)
+	}
+	return o.helmTable()
+}
+
+func (o owner) version() workload.Release {
+	if o.controller == nil {
+		return workload.Release{}
+	}
+	return workload.Version(o.controller)
+}
+
+func (o owner) helmTable() outcome {
+	if o.Status.StorageNamespace == "" {
+		return outcome{ending: idle}
+	}
+	if cause, lost := o.lostKubeconfig("helm-controller then skips the uninstall with one log line, and no event"); lost {
+		return outcome{skips, cause}
+	}
+	if o.Spec.KubeConfig == nil {
+		if cause, refused := o.lookupRefused("helm-controller then keeps the finalizer, and reports UninstallFailed"); refused {
+			return outcome{hangs, cause}
+		}
+		if cause, lost := o.lostAccount("helm-controller then skips the uninstall with one log line, and no event"); lost {
+			return outcome{skips, cause}
+		}
+	}
+	if len(o.Status.History) == 0 {
+		return outcome{ending: idle}
+	}
+	if cause, lost := o.lostStorage(); lost {
+		return outcome{skips, cause}
+	}
+	return o.unlessForbidden()
+}
+
+// earlyHelmTable is helm-controller before 0.37, which hangs on a lost kubeconfig and looks for the account locally.
+func (o owner) earlyHelmTable(version workload.Release) outcome {
+	if version.AtLeast(0, 31) {
+		if cause, lost := o.unusableAccount("This helm-controller then skips the uninstall, with a Warning event"); lost {
+			return outcome{skips, cause}
+		}
+	} else if cause, lost := o.lostAccount("This helm-controller does not check for it, and keeps failing to uninstall"); lost && o.Spec.KubeConfig == nil {
+		return outcome{hangs, cause}
+	}
+	if cause, lost := o.lostKubeconfig("This helm-controller then keeps the finalizer, and only logs the error"); lost {
+		return outcome{hangs, cause}
+	}
+	return o.unlessForbidden()
+}
+
+func (o owner) kustomizeTable() outcome {
+	if len(o.Status.Inventory.Entries) == 0 {
+		return outcome{ending: idle}
+	}
+	if intent := o.intent(); intent != "" {
+		return outcome{skips, o.KeptOnPurpose(intent, nil)}
+	}
+	if cause, lost := o.unusableAccount(`kustomize-controller then skips the prune, with the Warning event "unable to prune objects"`); lost {
+		return outcome{skips, cause}
+	}
+	if cause, lost := o.lostKubeconfig("kustomize-controller then keeps the finalizer and only logs the error; the object stays Ready"); lost {
+		if version := o.version(); version.Known() && !version.AtLeast(0, 20) {
+			return outcome{skips, cause}
+		}
+		return outcome{hangs, cause}
+	}
+	return o.unlessForbidden()
+}
+
+// intent says why a Kustomization is meant to leave its objects. deletionPolicy counts from version 1.5.
+func (o owner) intent() string {
+	policy, version := o.Spec.DeletionPolicy, o.version()
+	if version.Known() && !version.AtLeast(1, 5) {
+		policy = ""
+	}
+	switch {
+	case o.Object.Type.Kind != kustomization:
+	case policy == "Orphan":
+		return "spec.deletionPolicy is Orphan"
+	case !o.Spec.Prune && policy != "Delete" && policy != "WaitForTermination":
+		return "spec.prune is false"
+	}
+	return ""
+}
+
+func (o owner) suspended() answer.Cause {
+	cause := o.Paused("field spec.suspend", o.Object, answer.Step{
+		Text: "Resume it before you delete it", OnlyIf: "its objects are meant to go too", Affects: "it is reconciled again",
+		Command: o.Commands.Set(o.Object.Key(), "spec.suspend", "false"), Undo: o.Commands.Set(o.Object.Key(), "spec.suspend", "true"),
+	})
+	cause.Summary = o.Object.String() + " is suspended, so its controller drops the finalizer without any cleanup, event or log line."
+	return cause
+}
+
+func (o owner) account() (key object.Key, origin string) {
+	name, origin := o.Spec.ServiceAccountName, "spec.serviceAccountName"
+	if name == "" && o.controller != nil {
+		name, _ = workload.Flag(o.controller, "--default-service-account")
+		origin = "the controller's --default-service-account"
+	}
+	return o.Object.Peer(fields.ServiceAccount, o.Object.Namespace, name), origin
+}
+
+// lacks also holds of something that was made anew only after the owner had gone.
+func (o owner) lacks(key object.Key) bool {
+	found, _ := o.Get(key)
+	departure, gone := departureOf(o.Reader, o.Object.Key())
+	return o.Lacks(key) || found != nil && gone && departure.Last == o.Object && found.Created.After(departure.At)
+}
+
+func (o owner) lostAccount(consequence string) (answer.Cause, bool) {
+	key, origin := o.account()
+	if key.Name == "" || !o.lacks(key) {
+		return answer.Cause{}, false
+	}
+	cause := o.Missing(key, "to act as")
+	where := "The account comes from " + origin + ", and is looked up in this cluster"
+	if o.Spec.KubeConfig != nil {
+		where += ", although spec.kubeConfig points to another"
+	}
+	cause.Evidence = append(cause.Evidence, where, consequence)
+	if !o.Doomed(key) {
+		cause.Next[0].Command, cause.Next[0].Undo = o.Commands.Kubectl(key, "create", "serviceaccount", key.Name), o.Commands.On(key, "delete")
+		cause.Next[0].Text, cause.Next[0].OnlyIf = "Create the account again", "its RoleBindings are still there, or are restored too"
+	}
+	return cause, true
+}
+
+func (o owner) lookupRefused(consequence string) (answer.Cause, bool) {
+	key, _ := o.account()
+	if key.Name == "" || o.controller == nil {
+		return answer.Cause{}, false
+	}
+	access := rbac.Access{Resource: "serviceaccounts", Namespace: key.Namespace, Name: key.Name}
+	if policy := rbac.Load(o.Reader, key.Cluster); !policy.Complete || policy.Allows(workload.Account(o.controller), access, "get", "list") {
+		return answer.Cause{}, false
+	}
+	cause := *controller.Forbidden(o.Commands, o.controller, access, "get,list,watch")
+	cause.Evidence = append(cause.Evidence, "Its lookup of "+key.String()+" in this cluster fails", consequence)
+	return cause, true
+}
+
+// unusableAccount is for controllers that treat any failed lookup as a missing account.
+func (o owner) unusableAccount(consequence string) (answer.Cause, bool) {
+	if cause, lost := o.lostAccount(consequence); lost {
+		return cause, true
+	}
+	return o.lookupRefused(consequence)
+}
+
+func (o owner) lostKubeconfig(consequence string) (answer.Cause, bool) {
+	var key object.Key
+	switch config := o.Spec.KubeConfig; {
+	case config != nil && config.SecretRef != nil:
+		key = o.Object.Peer(object.Secret, o.Object.Namespace, config.SecretRef.Name)
+	case config != nil && config.ConfigMapRef != nil:
+		key = o.Object.Peer(fields.ConfigMap, o.Object.Namespace, config.ConfigMapRef.Name)
+	}
+	if key.Name == "" || !o.lacks(key) {
+		return answer.Cause{}, false
+	}
+	cause := o.Missing(key, "to reach its cluster")
+	cause.Evidence = append(cause.Evidence, consequence)
+	return cause, true
+}
+
+func (o owner) lostStorage() (answer.Cause, bool) {
+	release := o.release()
+	key := object.Key{Cluster: o.cluster, Kind: object.Secret, Namespace: o.Status.StorageNamespace, Name: fmt.Sprintf("sh.helm.release.v1.%s.v%d", release.Name, release.Version)}
+	if !o.inView || !o.Lacks(key) {
+		return answer.Cause{}, false
+	}
+	cause := o.Missing(key, "to know what Helm installed")
+	cause.Evidence = append(cause.Evidence, "helm-controller then assumes that the release is uninstalled, and reports UninstallSucceeded")
+	return cause, true
+}
+
+// unlessForbidden foresees a cleanup that fails because the account exists, and may not delete what was applied.
+func (o owner) unlessForbidden() outcome {
+	key, _ := o.account()
+	if key.Name == "" || o.Spec.KubeConfig != nil {
+		return outcome{}
+	}
+	policy, account := rbac.Load(o.Reader, key.Cluster), rbac.Account{Namespace: key.Namespace, Name: key.Name}
+	denied := slices.DeleteFunc(o.inventory(), func(ref answer.Ref) bool {
+		return policy.Allows(account, rbac.Access{Group: ref.Key().Group, Resource: o.Resource(ref.Key()), Namespace: ref.Namespace, Name: ref.Name}, "delete")
+	})
+	if !policy.Complete || len(denied) == 0 {
+		return outcome{}
+	}
+	return outcome{hangs, answer.Cause{
+		Code: answer.ControllerFailing, Object: o.Self(), Confidence: answer.Likely, Title: account.String() + " may not delete", Detail: "cannot clean up",
+		Summary:  fmt.Sprintf("The cleanup of %s acts as %s, which may not delete what was applied.", o.Object, account),
+		Evidence: []string{"No role that would remain lets it delete " + fields.Some(denied, maxNamed)},
+		Next: []answer.Step{{
+			Text: "Give the account its rights back; the controller retries by itself", OnlyIf: "its objects are meant to go", Affects: "they are deleted",
+			Command: o.Commands.Kubectl(key, "auth", "can-i", "--list", "--as", account.User()), Undo: "take the rights away again",
+		}},
+	}}
+}
+
+const maxNamed = 12

@@ -1,0 +1,163 @@
+// Package rbac evaluates ServiceAccounts' rights from Roles and bindings, so that a dump agrees with its cluster.
+package rbac
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/holdup/holdup/model/internal/fields"
+	"github.com/holdup/holdup/model/internal/look"
+	"github.com/holdup/holdup/model/object"
+)
+
+const accountPrefix = "system:serviceaccount:"
+
+// Account is a ServiceAccount.
+type Account struct{ Namespace, Name string }
+
+func (a Account) String() string { return "ServiceAccount " + a.Namespace + "/" + a.Name }
+
+// User is the name under which the account authenticates.
+func (a Account) User() string { return accountPrefix + a.Namespace + ":" + a.Name }
+
+// grant is a role as one binding gives it. An empty namespace stands for all.
+type grant struct {
+	namespace, role string
+	rules           []rbacv1.PolicyRule
+}
+
+// Policy is the RBAC of one cluster.
+type Policy struct {
+	accounts map[Account][]grant
+	groups   map[string][]grant
+	// Complete is false if a role or binding could not be read, so that a missing right proves nothing.
+	Complete bool
+}
+
+type policyKey string
+
+// Load reads a cluster's policy. In a preflight, it is the policy that the deletion would leave.
+func Load(r *look.Reader, cluster string) *Policy {
+	return look.Memo(r, policyKey(cluster), func(r *look.Reader) *Policy {
+		p := &Policy{accounts: map[Account][]grant{}, groups: map[string][]grant{}, Complete: true}
+		all := map[object.Kind][]*object.Object{}
+		for _, kind := range []object.Kind{fields.ClusterRole, fields.Role, fields.ClusterRoleBinding, fields.RoleBinding} {
+			objects, complete := r.ListWhole(object.Key{Cluster: cluster, Kind: kind})
+			all[kind], p.Complete = objects, p.Complete && complete
+		}
+		for _, binding := range slices.Concat(all[fields.ClusterRoleBinding], all[fields.RoleBinding]) {
+			p.bind(r, binding)
+		}
+		return p
+	})
+}
+
+func (p *Policy) bind(r *look.Reader, o *object.Object) {
+	binding := object.As[rbacv1.RoleBinding](o)
+	key := o.Peer(fields.ClusterRole, "", binding.RoleRef.Name)
+	if binding.RoleRef.Kind == fields.Role.Name {
+		key = o.Peer(fields.Role, o.Namespace, binding.RoleRef.Name)
+	}
+	role, _ := r.Get(key)
+	if role == nil || r.Doomed(key) || r.Doomed(o.Key()) {
+		return
+	}
+	given := grant{o.Namespace, role.Name, object.As[rbacv1.Role](role).Rules}
+	for _, subject := range binding.Subjects {
+		account := Account{cmp.Or(subject.Namespace, o.Namespace), subject.Name}
+		switch user, isAccount := strings.CutPrefix(subject.Name, accountPrefix); {
+		case subject.Kind == rbacv1.GroupKind:
+			p.groups[subject.Name] = append(p.groups[subject.Name], given)
+			continue
+		case subject.Kind == rbacv1.UserKind && isAccount:
+			account.Namespace, account.Name, _ = strings.Cut(user, ":")
+		case subject.Kind != rbacv1.ServiceAccountKind:
+			continue
+		}
+		p.accounts[account] = append(p.accounts[account], given)
+	}
+}
+
+// Accounts returns the accounts that some binding names, in order.
+func (p *Policy) Accounts() []Account {
+	return slices.SortedFunc(maps.Keys(p.accounts), func(a, b Account) int {
+		return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
+	})
+}
+
+func (p *Policy) grants(a Account) []grant {
+	return slices.Concat(p.accounts[a], p.groups["system:serviceaccounts:"+a.Namespace], p.groups["system:serviceaccounts"], p.groups["system:authenticated"])
+}
+
+// Access is a request, less its verb.
+type Access struct{ Group, Resource, Namespace, Name string }
+
+// Allows reports whether the account may use at least one of the verbs.
+func (p *Policy) Allows(a Account, access Access, verbs ...string) bool {
+	for _, g := range p.grants(a) {
+		if g.namespace != "" && g.namespace != access.Namespace {
+			continue
+		}
+		for _, rule := range g.rules {
+			named := len(rule.ResourceNames) == 0 || access.Name == "" || slices.Contains(rule.ResourceNames, access.Name)
+			if named && covers(rule.APIGroups, access.Group) && coversResource(rule.Resources, access.Resource) && covers(rule.Verbs, verbs...) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func covers(listed []string, wanted ...string) bool {
+	return slices.ContainsFunc(listed, func(entry string) bool { return entry == "*" || slices.Contains(wanted, entry) })
+}
+
+func coversResource(listed []string, resource string) bool {
+	_, subresource, nested := strings.Cut(resource, "/")
+	return covers(listed, resource) || nested && slices.Contains(listed, "*/"+subresource)
+}
+
+// Claim is how pointedly RBAC ties an account to a kind.
+type Claim int
+
+// The claims, weakest first. Blanket rights are those over every API group, or from the roles made for people.
+const (
+	NoClaim Claim = iota
+	Blanket
+	Reads
+	Writes
+	// Reconciles adds the status or finalizers subresource by name, which only a controller is given.
+	Reconciles
+)
+
+// ClaimOn returns the account's strongest claim, in any namespace, on a resource of a group that inGroup accepts.
+// An empty resource stands for any.
+func (p *Policy) ClaimOn(a Account, inGroup func(string) bool, resource string) Claim {
+	best, subresources := NoClaim, false
+	for _, g := range p.accounts[a] {
+		forPeople := slices.Contains([]string{"cluster-admin", "admin", "edit", "view"}, g.role)
+		for _, rule := range g.rules {
+			named, writes := slices.ContainsFunc(rule.APIGroups, inGroup) && !forPeople, covers(rule.Verbs, "update", "patch")
+			if named && writes && (slices.Contains(rule.Resources, resource+"/status") || slices.Contains(rule.Resources, resource+"/finalizers")) {
+				subresources = true
+			}
+			switch {
+			case resource != "" && !covers(rule.Resources, resource):
+			case named && writes:
+				best = max(best, Writes)
+			case named:
+				best = max(best, Reads)
+			case slices.Contains(rule.APIGroups, "*") || slices.ContainsFunc(rule.APIGroups, inGroup):
+				best = max(best, Blanket)
+			}
+		}
+	}
+	if subresources {
+		return Reconciles
+	}
+	return best
+}

@@ -1,0 +1,99 @@
+package medik8s
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/fields"
+	"github.com/holdup/holdup/model/internal/workload"
+	"github.com/holdup/holdup/model/object"
+)
+
+// stopped says why the whole check does nothing: it neither creates, escalates nor deletes.
+func (c *check) stopped() (answer.WithheldReason, string) {
+	switch disabled := fields.Condition(c.object, "Disabled"); {
+	case disabled.Status == "True":
+		return answer.ByDisabled, "the check is disabled: " + disabled.Message
+	case c.Status.Phase == "Disabled":
+		return answer.ByDisabled, "the check is disabled: " + c.Status.Reason
+	case c.upgrading():
+		return answer.ByUpgrade, "the cluster is being upgraded"
+	case len(c.Spec.PauseRequests) > 0:
+		return answer.ByPause, "the check is paused (" + strings.Join(c.Spec.PauseRequests, "; ") + ")"
+	}
+	return "", ""
+}
+
+func (c *check) upgrading() bool {
+	clusterVersion := object.Kind{Group: "config.openshift.io", Name: "ClusterVersion"}
+	if !c.Serves("", clusterVersion) { // only OpenShift has this check
+		return false
+	}
+	versions, _ := c.ListWhole(object.Key{Kind: clusterVersion})
+	return slices.ContainsFunc(versions, func(o *object.Object) bool { return fields.Condition(o, "Progressing").Status == "True" }) ||
+		slices.ContainsFunc(c.nodes, func(node *object.Object) bool {
+			desired := node.Annotations.Get("machineconfiguration.openshift.io/desiredConfig")
+			return desired != "" && desired != node.Annotations.Get("machineconfiguration.openshift.io/currentConfig") && c.classify(node).matching
+		})
+}
+
+// heldBack says why the check creates and escalates nothing for any node.
+func (c *check) heldBack() (answer.WithheldReason, string) {
+	if reason, why := c.stopped(); reason != "" {
+		return reason, why
+	}
+	if healthy, required := c.quorum(); healthy < required && (c.complete || c.warned("number of healthy nodes")) {
+		return answer.ByMinHealthy, fmt.Sprintf("only %d of %d nodes count as healthy, and %d must; nodes that only soon match count against it", healthy, len(c.nodes), required)
+	}
+	if cooldown := c.Spec.StormCooldownDuration.Duration; cooldown > 0 && fields.Condition(c.object, "StormActive").Status == "True" {
+		cooling := fields.Condition(c.object, "StormCooldownActive")
+		if cooling.Status != "True" {
+			return answer.ByStorm, "too many nodes failed at once, and the cooldown has yet to begin"
+		}
+		if ends := cooling.Since.Add(cooldown); !c.Passed(ends) {
+			return answer.ByStorm, "too many nodes failed at once, and the cooldown lasts until " + fields.Stamp(ends)
+		}
+	}
+	return "", ""
+}
+
+// withheld says why a node that matches has no remediation, in the order of the controller's pass.
+func (c *check) withheld(node *object.Object) (answer.WithheldReason, string) {
+	if reason, why := c.heldBack(); reason != "" {
+		return reason, why
+	}
+	if node.Labels.Get(excludeLabel) == "true" {
+		return answer.ByExclusion, "it has the label " + excludeLabel
+	}
+	if inControlPlane(node) {
+		for _, other := range c.nodes {
+			if other != node && inControlPlane(other) && len(c.made[other.Name]) > 0 {
+				return answer.ByControlPlane, "control-plane nodes are remediated one at a time, and " + other.Name + " still has a remediation"
+			}
+		}
+		if c.warned("Skipping remediation of " + node.Name + " for preventing control plane") {
+			return answer.ByControlPlane, "the controller reports that it would endanger the control plane's quorum"
+		}
+	}
+	for _, lease := range workload.Leases(c.Reader, "") {
+		holder := fields.Text(lease.Object, "spec.holderIdentity")
+		if lease.Name == "node-"+node.Name && holder != "" && holder != checkKind.Name+"-"+c.object.Name && !lease.Expired(c.Reader) {
+			return answer.ByLease, lease.Object.String() + " is held by " + holder
+		}
+	}
+	if len(c.made[node.Name]) > 0 {
+		return answer.ByUnknown, "its last remediation is still terminating, and counts as existing until its finalizer is removed"
+	}
+	return answer.ByUnknown, "nothing in view holds it back: it is due now, so check that the NodeHealthCheck operator runs"
+}
+
+// warned lets the controller's own event stand in for what is not in view.
+func (c *check) warned(text string) bool {
+	return slices.ContainsFunc(c.Warnings(c.object), func(e answer.Event) bool { return strings.Contains(e.Message, text) })
+}
+
+func inControlPlane(node *object.Object) bool {
+	return node.Labels.Has("node-role.kubernetes.io/control-plane") || node.Labels.Has("node-role.kubernetes.io/master")
+}

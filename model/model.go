@@ -1,0 +1,79 @@
+// Package model turns changes into answers. It does no I/O, and is handed its clock:
+//
+//	cluster := model.New(model.Settings{})
+//	cluster.Apply(change)
+//	diagnosis := cluster.Diagnose(answer.Question{Deletions: true}, now)
+package model
+
+import (
+	"slices"
+	"time"
+
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/flux"
+	"github.com/holdup/holdup/model/gardener"
+	"github.com/holdup/holdup/model/internal/advice"
+	"github.com/holdup/holdup/model/internal/builtin"
+	"github.com/holdup/holdup/model/internal/catalog"
+	"github.com/holdup/holdup/model/internal/engine"
+	"github.com/holdup/holdup/model/internal/look"
+	"github.com/holdup/holdup/model/internal/store"
+	"github.com/holdup/holdup/model/kyma"
+	"github.com/holdup/holdup/model/medik8s"
+	"github.com/holdup/holdup/model/object"
+)
+
+// systems is every set of rules. Supporting another operator is one more line.
+var systems = []engine.System{
+	builtin.System,
+	gardener.System,
+	kyma.System,
+	flux.System,
+	medik8s.System,
+}
+
+// Catalog is a list of finalizer descriptions, to be decoded from YAML.
+type Catalog = catalog.Catalog
+
+// Settings are what a diagnosis needs besides the cluster. The zero value works.
+type Settings struct {
+	// Program, Kubeconfig, Context and Server go into the commands of next steps.
+	Program, Kubeconfig, Context, Server string
+	// Targets maps an owner to the context where its objects live. The empty owner stands for every other.
+	Targets map[string]string
+	// TeamLabel is a label, on an object or its Namespace, that names the team that owns it.
+	TeamLabel string
+	// Catalog comes before the built-in entries.
+	Catalog Catalog
+}
+
+// Model is the state of the clusters in view. It is not safe for concurrent use, but its diagnoses are.
+type Model struct {
+	store  *store.Store
+	config engine.Config
+}
+
+// New returns a model that knows nothing yet.
+func New(settings Settings) *Model {
+	return &Model{store.New(), engine.Config{
+		Systems: systems, Catalog: slices.Concat(settings.Catalog, catalog.BuiltIn()), Targets: settings.Targets, TeamLabel: settings.TeamLabel,
+		Commands: advice.Commands{Program: settings.Program, Kubeconfig: settings.Kubeconfig, Context: settings.Context, Server: settings.Server},
+	}}
+}
+
+// Apply takes in a change. It reports false for routine ones, such as heartbeats, that need no prompt diagnosis.
+func (m *Model) Apply(change object.Change) (notable bool) { return m.store.Apply(change) }
+
+// Diagnose answers a question. What it lacks, it returns as needs for the source to fetch.
+func (m *Model) Diagnose(question answer.Question, now time.Time) *answer.Diagnosis {
+	return engine.Diagnose(m.config, m.store, question, now)
+}
+
+// Presence looks an object up by its UID, to tell one that has gone from one that is out of sight.
+func (m *Model) Presence(ref answer.Ref, now time.Time) answer.Presence {
+	o, presence := look.New(m.store, now).Get(ref.Key())
+	if o != nil && o.UID != ref.UID {
+		return answer.Absent
+	}
+	return presence
+}
