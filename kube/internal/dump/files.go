@@ -1,0 +1,187 @@
+package dump
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+)
+
+// tree is one input, which a timestamp file dates as a whole.
+type tree struct{ stamped time.Time }
+
+// place is where some bytes were found.
+type place struct {
+	name string
+	tree *tree
+	// member is set within a folder or an archive, where files of other sorts are expected.
+	member bool
+	// archives counts the archives and compressions around it.
+	archives int
+}
+
+func (p place) child(name string) place {
+	p.name, p.member = path.Join(filepath.ToSlash(p.name), name), true
+	return p
+}
+
+// file is what one file yielded.
+type file struct {
+	place
+	captured time.Time
+	parts    []*part
+	hasLogs  bool
+}
+
+func (r *reading) newFile(at place) *file {
+	f := &file{place: at}
+	r.files = append(r.files, f)
+	return f
+}
+
+func (r *reading) readInput(input Input) error {
+	at := place{name: input.Path, tree: &tree{}}
+	if input.Reader != nil {
+		r.settle(at, r.readStream(at, r.meterFile(input.Reader), nil))
+		return r.refused()
+	}
+	info, err := os.Stat(input.Path)
+	if err == nil && info.IsDir() {
+		err = r.readFolder(at, input.Path)
+	} else if err == nil {
+		err = r.readPath(at, input.Path)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", input.Path, withoutPath(err))
+	}
+	return r.refused()
+}
+
+// settle deals with the error that ended a file: a limit ends the reading, and anything else leaves a blind spot.
+func (r *reading) settle(at place, err error) {
+	var limit limitError
+	switch {
+	case err == nil:
+	case errors.As(err, &limit):
+		r.refuse(fmt.Errorf("%s: %w", at.name, limit))
+	default:
+		f := r.newFile(at)
+		f.parts = []*part{{file: f, flaws: []flaw{{cause: "cannot be read to its end: " + withoutPath(err).Error(), telling: true}}}}
+	}
+}
+
+func withoutPath(err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return failure.Err
+	}
+	return err
+}
+
+func (r *reading) readFolder(at place, root string) error {
+	folder := os.DirFS(root)
+	return fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil && name == "." {
+			return err
+		}
+		member := at.child(name)
+		if err == nil && !entry.IsDir() {
+			err = r.readFolderEntry(member, filepath.Join(root, name))
+		}
+		r.settle(member, err)
+		return r.countEntries(1)
+	})
+}
+
+func (r *reading) readFolderEntry(at place, location string) error {
+	info, err := os.Stat(location)
+	if err != nil {
+		return err
+	}
+	// A pipe would block, and a link to a folder may loop.
+	if !info.Mode().IsRegular() {
+		r.newFile(at)
+		return nil
+	}
+	if key, isLog := logAt(at.name); isLog {
+		r.logs.putPath(key, location)
+		return nil
+	}
+	return r.readPath(at, location)
+}
+
+// readPath returns an error only if the file cannot be opened.
+func (r *reading) readPath(at place, location string) error {
+	opened, err := os.Open(location)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = opened.Close() }()
+	info, err := opened.Stat()
+	if err != nil {
+		return err
+	}
+	switch {
+	case info.Size() > r.limits.fileBytes:
+		r.settle(at, tooLarge("the file", r.limits.fileBytes))
+	case info.Mode().IsRegular():
+		r.settle(at, r.readStream(at, r.meterFile(opened), io.NewSectionReader(opened, 0, info.Size())))
+	default:
+		r.settle(at, r.readStream(at, r.meterFile(opened), nil))
+	}
+	return nil
+}
+
+// readStream reads an archive or a text. Seekable is the same content, where it can be read at any offset.
+func (r *reading) readStream(at place, content io.Reader, seekable *io.SectionReader) error {
+	if isOtherLog(at) {
+		r.newFile(at)
+		return nil
+	}
+	buffered := bufio.NewReaderSize(content, 32<<10)
+	head, err := buffered.Peek(magicBytes)
+	if err != nil && !errors.Is(err, io.EOF) && len(head) == 0 {
+		return err
+	}
+	if format := formatOf(head); format != plain {
+		return r.readArchive(at, format, buffered, seekable)
+	}
+	text := &cursor{source: Text(buffered), buffer: r.buffer, line: 1}
+	switch key, isLog := logAt(at.name); {
+	case isLog && at.member:
+		r.logs.put(key, text, nil)
+	case at.member && path.Base(at.name) == "timestamp":
+		at.tree.stamped = latest(at.tree.stamped, gatherTime(text.ahead(maxFragment)))
+	case at.member && !mayHoldObjects(at.name, text.ahead(sniffBytes)):
+		r.newFile(at)
+	default:
+		(&splitter{reading: r, file: r.newFile(at), text: text}).split()
+	}
+	return text.failure()
+}
+
+// isOtherLog spots audit and node logs, which quote objects and run to gigabytes.
+func isOtherLog(at place) bool {
+	_, ofContainer := logAt(at.name)
+	return at.member && !ofContainer && strings.HasSuffix(strings.TrimSuffix(at.name, ".gz"), ".log")
+}
+
+const sniffBytes = 64 << 10
+
+var objectOpening = regexp.MustCompile(`(?m)^[-\s\[{]*"?(apiVersion|kind)"?\s*:`)
+
+// mayHoldObjects spares the other files of a tree from being parsed, and from the limits on objects.
+func mayHoldObjects(name string, head []byte) bool {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".yaml", ".yml", ".json", ".jsonl", ".ndjson":
+		return bytes.Contains(head, []byte("apiVersion")) || bytes.Contains(head, []byte("metadata"))
+	}
+	return bytes.Contains(head, []byte(logOpening)) || bytes.Contains(head, []byte("apiVersion")) && objectOpening.Match(head)
+}

@@ -1,0 +1,79 @@
+package dump
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+)
+
+// splitter cuts one file into documents, list items and container logs. JSON and YAML may take turns in it.
+type splitter struct {
+	*reading
+	file *file
+	text *cursor
+	// scratch collects one list item after another.
+	scratch []byte
+}
+
+func (s *splitter) split() {
+	for s.refused() == nil {
+		token, column, ok := s.text.nextToken()
+		if !ok {
+			return
+		}
+		line := s.text.fragment()
+		key, closing, opensLog := logOpenedBy(line)
+		switch {
+		case token == '#', token == '%' && column == 0:
+			s.file.captured = latest(s.file.captured, capturedTime(line))
+			s.text.skipLine()
+		case isDocumentMarker(line):
+			s.text.advance(len("---"))
+		case opensLog:
+			s.text.skipLine()
+			s.logs.put(key, s.text, closing)
+			s.file.hasLogs = true
+		case s.atJSON():
+			s.splitJSON(column)
+		default:
+			s.splitYAML()
+		}
+	}
+}
+
+func isDocumentMarker(line []byte) bool {
+	return (bytes.HasPrefix(line, []byte("---")) || bytes.HasPrefix(line, []byte("..."))) && (len(line) == 3 || isSpace(line[3]))
+}
+
+// jsonOpening tells JSON from flow-style YAML by the quotes around the first key.
+var jsonOpening = regexp.MustCompile(`^\s*(\[\s*)?\{\s*["}]`)
+
+func (s *splitter) atJSON() bool { return jsonOpening.Match(s.text.ahead(maxFragment)) }
+
+// newPart adds a document or an item to the file, in the order of the text.
+func (s *splitter) newPart(line int) *part {
+	p := &part{file: s.file, line: line}
+	s.file.parts = append(s.file.parts, p)
+	if s.spent.documents++; s.spent.documents > s.limits.documents {
+		s.refuseAt(line, tooMany("documents and list items", s.limits.documents))
+	}
+	return p
+}
+
+// reportList notes a flaw in a list as a whole.
+func (s *splitter) reportList(line int, cause string, telling bool) {
+	s.newPart(line).flaws = []flaw{{line, cause, telling}}
+}
+
+func (s *splitter) refuseAt(line int, cause error) {
+	s.refuse(fmt.Errorf("%s:%d: %w", s.file.name, line, cause))
+}
+
+// fits refuses the dump if the text of the document at line has outgrown the limit.
+func (s *splitter) fits(text []byte, line int) bool {
+	if int64(len(text)) > s.limits.objectBytes {
+		s.refuseAt(line, tooLarge("one document", s.limits.objectBytes))
+		return false
+	}
+	return true
+}
