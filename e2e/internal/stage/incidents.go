@@ -1,0 +1,103 @@
+package stage
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Incident stages one situation, and returns what holdup must say of it.
+type Incident func(*Kit) []Expectation
+
+// incidents can all share one cluster: none changes the answer to another.
+var incidents = map[string]Incident{
+	"namespace-behind-lost-node": namespaceBehindLostNode,
+	"replicas-on-lost-node":      replicasOnLostNode,
+	"sandbox-will-not-stop":      sandboxWillNotStop,
+	"long-grace-period":          longGracePeriod,
+	"foreground-to-lost-node":    foregroundToLostNode,
+	"owners-in-a-loop":           ownersInALoop,
+	"budget-blocks-drain":        budgetBlocksDrain,
+	"budget-allows-drain":        budgetAllowsDrain,
+
+	"finished-pod-keeps-claim": finishedPodKeepsClaim,
+	"leaving-pod-keeps-claim":  leavingPodKeepsClaim,
+	"disk-will-not-detach":     diskWillNotDetach,
+
+	"cloud-keeps-balancer":     cloudKeepsBalancer,
+	"cloud-says-nothing":       cloudSaysNothing,
+	"balancer-without-address": balancerWithoutAddress,
+
+	"policy-keeps-records":    policyKeepsRecords,
+	"policy-only-warns":       policyOnlyWarns,
+	"webhook-fails-closed":    webhookFailsClosed,
+	"webhook-fails-open":      webhookFailsOpen,
+	"content-stranded":        contentStranded,
+	"two-versions-no-webhook": twoVersionsNoWebhook,
+	"held-credentials":        heldCredentials,
+
+	"operator-at-zero":           operatorAtZero,
+	"operator-out-of-memory":     operatorOutOfMemory,
+	"operator-not-leading":       operatorNotLeading,
+	"operator-may-only-read":     operatorMayOnlyRead,
+	"operator-removed":           operatorRemoved,
+	"operator-reports-error":     operatorReportsError,
+	"operator-says-nothing":      operatorSaysNothing,
+	"operator-in-doomed-home":    operatorInDoomedHome,
+	"reconciliation-paused":      reconciliationPaused,
+	"cleanup-job-cannot-be-made": cleanupJobCannotBeMade,
+
+	"gardener-waits-for-balancer": gardenerWaitsForBalancer,
+	"gardener-waits-on-shoot":     gardenerWaitsOnShoot,
+	"gardener-drops-an-object":    gardenerDropsAnObject,
+	"gardener-unhealthy":          gardenerUnhealthy,
+	"kyma-module-needs-its-user":  kymaModuleNeedsItsUser,
+	"kyma-module-out-of-view":     kymaModuleOutOfView,
+	"flux-lost-its-kubeconfig":    fluxLostItsKubeconfig,
+	"flux-lost-its-account":       fluxLostItsAccount,
+	"flux-hook-fails":             fluxHookFails,
+	"flux-left-objects":           fluxLeftObjects,
+
+	"node-about-to-match":    nodeAboutToMatch,
+	"node-changed-symptom":   nodeChangedSymptom,
+	"node-being-remediated":  nodeBeingRemediated,
+	"node-beyond-remedy":     nodeBeyondRemedy,
+	"node-recovering":        nodeRecovering,
+	"node-removed-meanwhile": nodeRemovedMeanwhile,
+	"too-many-sick-nodes":    tooManySickNodes,
+	"remediation-withheld":   remediationWithheld,
+}
+
+// Names lists every incident.
+func Names() []string { return slices.Sorted(maps.Keys(incidents)) }
+
+// Stage sets the named incidents up side by side, and returns each one's expectations once they all hold.
+func (c *Cluster) Stage(names ...string) (map[string][]Expectation, error) {
+	staged, failures := make([][]Expectation, len(names)), make([]error, len(names))
+	var group sync.WaitGroup
+	for index, name := range names {
+		kit := c.Kit(func(err error) {
+			failures[index] = fmt.Errorf("stage %s: %w", name, err)
+			runtime.Goexit()
+		})
+		group.Go(func() {
+			incident, known := incidents[name]
+			if !known {
+				kit.abort(errors.New("no such incident"))
+			}
+			staged[index] = incident(kit)
+		})
+	}
+	group.Wait()
+	time.Sleep(3 * time.Second) // The last Pod's grace period runs out.
+
+	expectations := map[string][]Expectation{}
+	for index, name := range names {
+		expectations[name] = staged[index]
+	}
+	return expectations, errors.Join(failures...)
+}
