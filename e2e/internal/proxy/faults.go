@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"encoding/json"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -41,6 +40,11 @@ func Delay(duration time.Duration) Fault {
 	}
 }
 
+// Drop ends each request without an answer.
+func Drop() Fault {
+	return func(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbortHandler) }
+}
+
 // Throttle answers 429, and asks for a second's pause.
 func Throttle() Fault {
 	return func(writer http.ResponseWriter, _ *http.Request, _ http.Handler) {
@@ -73,17 +77,16 @@ func CutShort() Fault {
 	}
 }
 
-// ExpireWatches has the server answer each watch with 410 until the client has listed the same objects again.
+// ExpireWatches ends each watch with 410 until the client has listed the same objects again.
 func ExpireWatches() Fault {
 	var relisted sync.Map
 	return func(writer http.ResponseWriter, request *http.Request, server http.Handler) {
-		query := request.URL.Query()
-		scope := request.URL.Path + "?" + query.Get("fieldSelector")
+		scope := request.URL.Path + "?" + request.URL.Query().Get("fieldSelector")
 		if !IsWatch(request.URL) {
 			relisted.Store(scope, true)
 		} else if _, fresh := relisted.Load(scope); !fresh {
-			query.Set("resourceVersion", "1")
-			request.URL.RawQuery = query.Encode()
+			failWatch(writer, request, apierrors.NewResourceExpired("too old resource version"))
+			return
 		}
 		server.ServeHTTP(writer, request)
 	}
@@ -96,12 +99,4 @@ func SkewClock(ahead time.Duration) Fault {
 			writer.Header().Set("Date", time.Now().Add(ahead).UTC().Format(http.TimeFormat))
 		}}, request)
 	}
-}
-
-func refuse(writer http.ResponseWriter, refusal *apierrors.StatusError) {
-	status := refusal.Status()
-	status.APIVersion, status.Kind = "v1", "Status"
-	writer.Header().Set("Content-Type", "application/json")
-	writer.WriteHeader(int(status.Code))
-	_ = json.NewEncoder(writer).Encode(status) // A client that has left needs no answer.
 }

@@ -25,7 +25,7 @@ var (
 	attachment         = Kind{"storage.k8s.io/v1", "VolumeAttachment"}
 	disruptionBudget   = Kind{"policy/v1", "PodDisruptionBudget"}
 	lease              = Kind{"coordination.k8s.io/v1", "Lease"}
-	role               = Kind{"rbac.authorization.k8s.io/v1", "Role"}
+	Role               = Kind{"rbac.authorization.k8s.io/v1", "Role"}
 	roleBinding        = Kind{"rbac.authorization.k8s.io/v1", "RoleBinding"}
 	clusterRole        = Kind{"rbac.authorization.k8s.io/v1", "ClusterRole"}
 	clusterRoleBinding = Kind{"rbac.authorization.k8s.io/v1", "ClusterRoleBinding"}

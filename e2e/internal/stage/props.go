@@ -170,7 +170,7 @@ func (k *Kit) Grant(user, namespace, rules string) Ref {
 }
 
 func (k *Kit) grant(name, namespace, subject, rules string) Ref {
-	rights, binding := role.In(namespace, name), roleBinding.In(namespace, name)
+	rights, binding := Role.In(namespace, name), roleBinding.In(namespace, name)
 	if namespace == "" {
 		rights, binding = clusterRole.Named(name), clusterRoleBinding.Named(name)
 	}
