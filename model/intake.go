@@ -27,7 +27,9 @@ func Decode(t *object.Type, document string) (*object.Object, error) {
 }
 
 // FromMetadata trims an object of which only the metadata was fetched.
-func FromMetadata(t *object.Type, meta *metav1.ObjectMeta) *object.Object { return intake.Metadata(t, meta) }
+func FromMetadata(t *object.Type, meta *metav1.ObjectMeta) *object.Object {
+	return intake.Metadata(t, meta)
+}
 
 // Scrub makes a whole object, given as JSON, fit to show or save: it drops Secret data, passwords and managedFields.
 func Scrub(kind object.Kind, document []byte) ([]byte, error) {

@@ -62,7 +62,12 @@ func New(settings Settings) *Model {
 }
 
 // Apply takes in a change. It reports false for routine ones, such as heartbeats, that need no prompt diagnosis.
-func (m *Model) Apply(change object.Change) (notable bool) { return m.store.Apply(change) }
+func (m *Model) Apply(change object.Change) (notable bool) {
+	if change.Reset {
+		m.store = store.New()
+	}
+	return m.store.Apply(change)
+}
 
 // Diagnose answers a question. What it lacks, it returns as needs for the source to fetch.
 func (m *Model) Diagnose(question answer.Question, now time.Time) *answer.Diagnosis {

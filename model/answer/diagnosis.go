@@ -19,11 +19,15 @@ type Question struct {
 	Warnings     bool
 	// InTime adds the deletions that are not overdue.
 	InTime bool
+	// Derived asks for the deletions of kinds that have derived conditions, overdue or not.
+	Derived bool
 	// AllKinds follows every kind in every namespace, whatever is listed.
 	AllKinds bool
 
 	// Focus are objects to explain in full, whatever their state.
 	Focus []object.Key
+	// FocusOverdue explains the focused objects as if they were overdue, however young.
+	FocusOverdue bool
 	// Events asks for the focused objects' events of every type.
 	Events bool
 	// Preflight is an object whose deletion is to be tried out.
@@ -41,6 +45,7 @@ type Diagnosis struct {
 	// Deletions and Problems are oldest first, Warnings newest first.
 	Deletions    []Item
 	Problems     []Item
+	Derived      []Item
 	Remediations []Remediation
 	Warnings     []Event
 	Focus        []Focus

@@ -76,6 +76,16 @@ type Item struct {
 	Histories []History `json:"-"`
 }
 
+// Finalizer returns the item's finalizer of that name, and whether it has one.
+func (i *Item) Finalizer(name string) (Finalizer, bool) {
+	for _, f := range i.Finalizers {
+		if f.Name == name {
+			return f, true
+		}
+	}
+	return Finalizer{}, false
+}
+
 // Cause is the end of a chain of waits.
 type Cause struct {
 	Code           Code         `json:"code"`
@@ -111,6 +121,8 @@ type Step struct {
 	Affects string `json:"affects,omitempty"`
 	Command string `json:"command,omitempty"`
 	Undo    string `json:"undo,omitempty"`
+	// LastResort marks the removal of a finalizer, which mends nothing.
+	LastResort bool `json:"lastResort,omitempty"`
 }
 
 // Finalizer explains one finalizer of an item.

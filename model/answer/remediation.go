@@ -41,6 +41,8 @@ type Remediation struct {
 	Summary      string           `json:"summary"`
 	MatchesAt    time.Time        `json:"matchesAt,omitzero"`
 	Remediations List[Attempt]    `json:"remediations"`
+	// Condition is the type of the node's condition that MatchesAt is counted from.
+	Condition string `json:"condition,omitempty"`
 	// Flapping marks a node that changes between unhealthy conditions before any duration runs out.
 	Flapping bool `json:"flapping,omitempty"`
 	// NextAt is when the next thing is due to happen, and Next says what.

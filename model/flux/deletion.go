@@ -90,7 +90,9 @@ func (o owner) awaitObjects() {
 			break
 		}
 	}
-	if !waits || slices.ContainsFunc(complaints, func(c engine.Complaint) bool { return c.AboutDeletion && !fields.Mentions(c.Text, "deadline", "timeout", "timed out") }) {
+	if !waits || slices.ContainsFunc(complaints, func(c engine.Complaint) bool {
+		return c.AboutDeletion && !fields.Mentions(c.Text, "deadline", "timeout", "timed out")
+	}) {
 		return
 	}
 	held := slices.DeleteFunc(o.applied(), func(member *object.Object) bool { return member.Deletion == nil })
@@ -115,4 +117,6 @@ func (o owner) timeout() (timeout time.Duration, waits bool) {
 	return max(cmp.Or(o.Spec.Timeout.Duration, o.Spec.Interval.Duration-shortestTimeout), shortestTimeout), o.Spec.DeletionPolicy == "WaitForTermination"
 }
 
-func hasDeparted(o *object.Object) bool { return o.Deletion != nil && slices.Contains(owners, o.Type.Kind) }
+func hasDeparted(o *object.Object) bool {
+	return o.Deletion != nil && slices.Contains(owners, o.Type.Kind)
+}

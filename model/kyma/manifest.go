@@ -58,7 +58,9 @@ func signalsWarning(c answer.Condition) bool {
 	return c.Status == "True" && (c.Type == warningType || c.Type == "ModuleCR" && c.Message == warningMessage)
 }
 
-func inWarning(cr *object.Object) bool { return cr != nil && fields.Text(cr, "status.state") == "Warning" }
+func inWarning(cr *object.Object) bool {
+	return cr != nil && fields.Text(cr, "status.state") == "Warning"
+}
 
 func (m manifest) defaultCR() (*object.Object, answer.Presence) {
 	if m.cr.Name == "" {

@@ -59,7 +59,7 @@ func (c *check) judge(name string) answer.Remediation {
 	if slices.Contains(c.nodes, node) {
 		k = c.classify(node)
 	}
-	switch item.MatchesAt = k.deadline; {
+	switch item.MatchesAt, item.Condition = k.deadline, k.condition.Type; {
 	case k.matching:
 		c.matching(&item, node, k)
 	case k.applies():

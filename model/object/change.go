@@ -2,7 +2,7 @@ package object
 
 import "time"
 
-// Change is one fact from a source. Exactly one of its pointers is set.
+// Change is one fact from a source. Exactly one of its pointers is set, or else Reset.
 type Change struct {
 	At time.Time
 	// Listed is set where the source found the fact in a list, and so did not see it happen.
@@ -14,6 +14,8 @@ type Change struct {
 	Fetched   *Object
 	Coverage  *Coverage
 	Discovery *Discovery
+	// Reset forgets everything, as when a recording is wound back.
+	Reset bool
 }
 
 // Discovery replaces what is known of the kinds that a cluster serves.
@@ -23,7 +25,9 @@ type Discovery struct {
 	// Failed names the API groups whose kinds are unknown. An entry with no group stands for all of them.
 	Failed []Coverage `json:"failed,omitempty"`
 	// Origin says whether more can be fetched.
-	Origin Origin `json:"origin,omitempty"`
+	Origin Origin `json:"-"`
+	// Until is where a recording ends. It cannot tell whether a Lease was renewed after that.
+	Until time.Time `json:"-"`
 }
 
 // Origin is the sort of source that a cluster's data comes from.
@@ -60,8 +64,8 @@ const (
 // Need is something that a diagnosis rests on, and that the source should fetch or keep fresh.
 type Need struct {
 	Scope
-	// ResourceVersion is the version of a body that is lacking. It is empty where the body is current.
-	ResourceVersion string
+	// Lacking is the object whose body is missing or behind. It is nil for every other need.
+	Lacking *Object
 }
 
 // Coverage says how far the store can be trusted for a scope.

@@ -39,7 +39,9 @@ type hook struct {
 	index  int
 }
 
-func (h hook) failsClosed() bool { return h.FailurePolicy == nil || *h.FailurePolicy == admissionv1.Fail }
+func (h hook) failsClosed() bool {
+	return h.FailurePolicy == nil || *h.FailurePolicy == admissionv1.Fail
+}
 
 func hooksOf(config *object.Object) []hook {
 	var hooks []hook

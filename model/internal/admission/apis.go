@@ -19,7 +19,9 @@ type crdBody struct {
 		Versions   []crdVersion
 		Conversion struct {
 			Strategy string
-			Webhook  struct{ ClientConfig admissionv1.WebhookClientConfig }
+			Webhook  struct {
+				ClientConfig admissionv1.WebhookClientConfig
+			}
 		}
 	}
 }

@@ -55,7 +55,9 @@ func (c *Case) Blame(causes ...answer.Cause) { c.causes = append(c.causes, cause
 func (c *Case) Suspect(causes ...answer.Cause) { c.suspects = append(c.suspects, causes...) }
 
 // Note adds evidence to whatever the answer turns out to be.
-func (c *Case) Note(format string, args ...any) { c.notes = append(c.notes, fmt.Sprintf(format, args...)) }
+func (c *Case) Note(format string, args ...any) {
+	c.notes = append(c.notes, fmt.Sprintf(format, args...))
+}
 
 // WaitingFor words what the object waits for, such as "its kubelet".
 func (c *Case) WaitingFor(what string) { c.waitingFor = "waits for " + what }

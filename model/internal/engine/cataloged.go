@@ -146,7 +146,7 @@ func (c *Case) balancerPending(complaints []Complaint) bool {
 		Summary:  "The cloud has not released the load balancer of " + c.Object.String() + ", and no event says why.",
 		Evidence: []string{"The Service still carries " + c.Finalizer},
 		Next: []answer.Step{{
-			Text: "Find the balancer in the cloud's console, and clear what blocks its deletion; the controller retries within five minutes",
+			Text:    "Find the balancer in the cloud's console, and clear what blocks its deletion; the controller retries within five minutes",
 			Command: c.Commands.On(c.Object.Key(), "describe"),
 		}},
 	}

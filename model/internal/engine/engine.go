@@ -45,6 +45,13 @@ func Diagnose(config Config, s *store.Store, q answer.Question, now time.Time) *
 	if q.Deletions {
 		d.Deletions, d.InTime = e.deletions(q)
 	}
+	if q.Derived {
+		for _, o := range s.Terminating() {
+			if e.kindRule(o.Type.Kind).Derive != nil && inNamespace(o.Key(), q.Namespace) {
+				d.Derived = append(d.Derived, e.itemOf(o))
+			}
+		}
+	}
 	if q.Problems {
 		d.Problems = e.problems(q.Namespace)
 	}
@@ -57,8 +64,12 @@ func Diagnose(config Config, s *store.Store, q answer.Question, now time.Time) *
 			d.Warnings = slices.DeleteFunc(slices.Clone(d.Warnings), func(w answer.Event) bool { return !inNamespace(w.Object.Key(), q.Namespace) })
 		}
 	}
+	focuser := e
+	if q.FocusOverdue {
+		focuser = newEngine(config, e.reader, 0)
+	}
 	for _, key := range q.Focus {
-		d.Focus = append(d.Focus, e.focusOn(key, q.Events))
+		d.Focus = append(d.Focus, focuser.focusOn(key, q.Events))
 	}
 	if q.Preflight.Name != "" {
 		d.Preflight = e.preflight(q.Preflight)

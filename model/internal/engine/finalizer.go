@@ -178,7 +178,7 @@ func (c *Case) unknown() {
 func (c *Case) lastResort() answer.Step {
 	return answer.Step{
 		Text: "Last resort: remove the finalizer", OnlyIf: "nothing above can work, and you will clean up by hand",
-		Affects: "it leaves " + c.leaks(),
+		Affects: "it leaves " + c.leaks(), LastResort: true,
 		Command: c.Commands.Holdup(c.Object.Key(), "release", "--finalizer", c.Finalizer, "--allow-writes"), Undo: "none: a finalizer cannot be put back",
 	}
 }

@@ -42,6 +42,10 @@ func (r *Reader) findCover(key object.Key) cover {
 	if r.store.Type(key.Cluster, key.Kind) == nil {
 		return r.unserved(key)
 	}
+	// Whatever a broken document held, a dump that has one cannot show that something is absent.
+	if discovery := r.store.Discovery(key.Cluster); discovery.Origin == object.Dump && len(discovery.Failed) > 0 && discovery.Failed[0].Reason == object.BrokenDocument {
+		return cover{answer.Unreadable, &discovery.Failed[0]}
+	}
 	var refused *object.Coverage
 	loading := false
 	for _, coverage := range r.store.Covering(key) {
@@ -59,14 +63,14 @@ func (r *Reader) findCover(key object.Key) cover {
 	if refused != nil && !loading && (!narrower || r.Origin() != object.Live) {
 		return cover{answer.Unreadable, refused}
 	}
-	return r.request(object.Scope{Key: key}, "")
+	return r.request(object.Scope{Key: key}, nil)
 }
 
 // unserved covers a kind that discovery does not list.
 func (r *Reader) unserved(key object.Key) cover {
 	discovery := r.store.Discovery(key.Cluster)
 	if discovery == nil {
-		return r.request(object.Scope{Key: object.Key{Cluster: key.Cluster}}, "")
+		return r.request(object.Scope{Key: object.Key{Cluster: key.Cluster}}, nil)
 	}
 	for i, failed := range discovery.Failed {
 		switch {
@@ -79,7 +83,7 @@ func (r *Reader) unserved(key object.Key) cover {
 	return cover{presence: answer.Found}
 }
 
-func (r *Reader) request(scope object.Scope, version string) cover {
+func (r *Reader) request(scope object.Scope, lacking *object.Object) cover {
 	switch r.Origin() {
 	case object.Recording:
 		return r.lack(scope.Key, object.NotRecorded, "the recording does not hold all that was asked of it")
@@ -87,7 +91,7 @@ func (r *Reader) request(scope object.Scope, version string) cover {
 		return r.lack(scope.Key, object.NotInDump, "the dump does not hold it")
 	case object.Live:
 	}
-	r.needs[scope] = version
+	r.needs[scope] = lacking
 	return cover{presence: answer.Pending}
 }
 
@@ -112,9 +116,9 @@ func (r *Reader) selected(scope object.Scope) answer.Presence {
 	}
 	coverage := r.store.Coverage(scope)
 	if coverage == nil || coverage.State == object.Loading {
-		return r.heed(r.request(scope, ""))
+		return r.heed(r.request(scope, nil))
 	}
-	r.needs[scope] = ""
+	r.needs[scope] = nil
 	if coverage.State == object.Unreadable {
 		return r.heed(cover{answer.Unreadable, coverage})
 	}

@@ -55,19 +55,19 @@ func (r *Reader) Fill(o *object.Object) answer.Presence {
 	scope := object.Scope{Key: o.Key(), Select: object.BodyOf}
 	if o.Body != nil {
 		if o.Body.ResourceVersion != o.ResourceVersion {
-			r.needs[scope] = o.ResourceVersion
+			r.needs[scope] = o
 		} else {
 			// One entry stands for every current body of the kind in the namespace, and keeps their shared watch open.
 			scope.Name = ""
-			r.needs[scope] = ""
+			r.needs[scope] = nil
 		}
 		return answer.Found
 	}
 	if refused := r.store.Coverage(scope); refused != nil {
-		r.needs[scope] = o.ResourceVersion
+		r.needs[scope] = o
 		return r.heed(cover{answer.Unreadable, refused})
 	}
-	return r.heed(r.request(scope, o.ResourceVersion))
+	return r.heed(r.request(scope, o))
 }
 
 type (
@@ -119,7 +119,9 @@ func (r *Reader) Types(cluster string) []*object.Type {
 }
 
 // Serves reports whether a kind is installed. It leaves no doubt behind: a system that is not there costs nothing.
-func (r *Reader) Serves(cluster string, kind object.Kind) bool { return r.store.Type(cluster, kind) != nil }
+func (r *Reader) Serves(cluster string, kind object.Kind) bool {
+	return r.store.Type(cluster, kind) != nil
+}
 
 // Survey asks for every kind in a namespace, or in the whole cluster, and reports whether all of them are in view.
 func (r *Reader) Survey(cluster, namespace string) (complete bool) {

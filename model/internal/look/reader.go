@@ -17,7 +17,7 @@ type round struct {
 	store *store.Store
 	now   time.Time
 
-	needs      map[object.Scope]string
+	needs      map[object.Scope]*object.Object
 	unseen     map[object.Scope]*object.Coverage
 	anyPending bool
 	validUntil time.Time
@@ -39,7 +39,7 @@ type world struct {
 
 // New begins a diagnosis of the store at one moment.
 func New(s *store.Store, now time.Time) *Reader {
-	r := &Reader{round: &round{store: s, now: now, needs: map[object.Scope]string{}, unseen: map[object.Scope]*object.Coverage{}}}
+	r := &Reader{round: &round{store: s, now: now, needs: map[object.Scope]*object.Object{}, unseen: map[object.Scope]*object.Coverage{}}}
 	return r.Imagine(nil)
 }
 
@@ -83,8 +83,8 @@ func (r *Reader) Lasted(since time.Time, threshold time.Duration) bool {
 func (r *Reader) Conclude(d *answer.Diagnosis) {
 	d.Pending, d.ValidUntil = r.anyPending, r.validUntil
 	d.Needs = make([]object.Need, 0, len(r.needs))
-	for scope, version := range r.needs {
-		d.Needs = append(d.Needs, object.Need{Scope: scope, ResourceVersion: version})
+	for scope, lacking := range r.needs {
+		d.Needs = append(d.Needs, object.Need{Scope: scope, Lacking: lacking})
 	}
 }
 

@@ -69,6 +69,9 @@ func (l Lease) Expired(r *look.Reader) bool {
 	if r.Origin() == object.Dump {
 		return l.newest.After(l.ends.Add(leaseSlack)) || r.Passed(l.ends.Add(dumpSlack))
 	}
+	if home := r.Store().Discovery(""); home.Origin == object.Recording && !home.Until.After(l.ends.Add(leaseSlack)) {
+		return false
+	}
 	return r.Passed(l.ends.Add(leaseSlack))
 }
 

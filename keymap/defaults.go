@@ -1,0 +1,87 @@
+package keymap
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	tea "github.com/charmbracelet/bubbletea"
+)
+
+func defaults() []Entry {
+	var entries []Entry
+	var section string
+	bind := func(action Action, keys, short, help string) {
+		entries = append(entries, Entry{section, action, strings.Fields(keys), short, help})
+	}
+
+	section = "Act on the selected object"
+	bind(Open, "enter right", "walk", "walk along the chain; fold a group")
+	bind(Back, "esc left h", "back", "go back; clear the filter")
+	bind(Next, "n", "next", "next cause, finalizer or match")
+	bind(Copy, "c", "copy", "copy the command; again for the next one")
+	bind(Finalizers, "f", "finalizers", "inspect its finalizers")
+	bind(Logs, "l", "logs", "its controller's log, or its own")
+	bind(YAML, "y", "yaml", "show it as YAML")
+	bind(Remediation, "r", "remediation", "inspect its node's remediation")
+	bind(Preflight, "p", "preflight", "try out deleting it, with reads only")
+	bind(Report, "R", "report", "copy a Markdown report of it")
+	bind(Release, "x", "release", "remove a finalizer, from the inspector")
+	bind(DryRun, "ctrl+t", "dry run", "try that removal without changing anything")
+
+	section = "Choose what is listed"
+	bind(StuckTab, "1", "stuck", "stuck deletions")
+	bind(ProblemsTab, "2", "problems", "problems")
+	bind(RemediationsTab, "3", "remediations", "node remediations")
+	bind(EventsTab, "4", "events", "all warnings")
+	bind(Filter, "/", "filter", "filter the list; search a page")
+	bind(Find, "ctrl+p", "find", "find any object of any kind")
+	bind(Sort, "s", "sort", "sort by age, name or size of group")
+	bind(InTime, "a", "all", "also list deletions that are still in time")
+	bind(Namespace, "N", "namespace", "pick a namespace")
+	bind(Context, "C", "context", "pick a context, or log in again")
+	bind(BlindSpots, "b", "blind spots", "what holdup cannot see")
+
+	section = "Move"
+	bind(Up, "up k", "up", "up")
+	bind(Down, "down j", "down", "down")
+	bind(PageUp, "pgup ctrl+u", "page up", "a page up")
+	bind(PageDown, "pgdown ctrl+d", "page down", "a page down")
+	bind(Top, "home g", "top", "to the top")
+	bind(Bottom, "end G", "bottom", "to the bottom")
+	bind(NextPane, "tab", "pane", "next pane")
+	bind(PrevPane, "shift+tab", "pane", "previous pane")
+	bind(Zoom, "z", "zoom", "zoom the pane to the full screen")
+
+	section = "Read a log"
+	bind(Follow, "F", "follow", "follow it")
+	bind(Unfold, "u", "unfold", "unfold usage text, traces and repeats")
+	bind(Wrap, "w", "wrap", "wrap long lines")
+
+	section = "Play a recording"
+	bind(Pause, "space", "pause", "pause or play")
+	bind(Step, ".", "step", "step to the next change")
+	bind(Rewind, "[", "rewind", "seek back")
+	bind(Forward, "]", "forward", "seek forward")
+	bind(Slower, "-", "slower", "half the speed")
+	bind(Faster, "+ =", "faster", "double the speed")
+
+	section = "Leave"
+	bind(Help, "?", "help", "this help")
+	bind(Suspend, "ctrl+z", "suspend", "suspend to the shell")
+	bind(Quit, "q ctrl+c", "quit", "quit, leaving the answer on the screen")
+	return entries
+}
+
+// isKey reports whether Bubble Tea can ever name a key so.
+func isKey(name string) bool {
+	name = strings.TrimPrefix(name, "alt+")
+	if utf8.RuneCountInString(name) == 1 || name == "space" {
+		return true
+	}
+	for code := tea.KeyF20; code <= tea.KeyBackspace; code++ {
+		if name != "" && code != tea.KeyRunes && code.String() == name {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,99 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+
+	"github.com/holdup/holdup/kube/internal/link"
+	"github.com/holdup/holdup/kube/internal/live"
+	"github.com/holdup/holdup/kube/internal/release"
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/object"
+)
+
+// Options say how to connect.
+type Options struct {
+	Flags *genericclioptions.ConfigFlags
+	// Targets maps owners to the contexts where their objects live.
+	Targets map[string]string
+	// Follow watches what has been listed. Without it everything is read once.
+	Follow bool
+	// AllowWrites lets Release work.
+	AllowWrites bool
+}
+
+// Cluster is a live Source.
+type Cluster struct {
+	source  *live.Source
+	options Options
+}
+
+// Connect logs in, which may prompt, and discovers the cluster's kinds.
+func Connect(ctx context.Context, options Options) (*Cluster, error) {
+	source, err := live.Connect(ctx, options.Flags, slices.Compact(slices.Sorted(maps.Values(options.Targets))), options.Follow)
+	if err != nil {
+		return nil, err
+	}
+	return &Cluster{source, options}, nil
+}
+
+// Contexts names the kubeconfig's contexts, without connecting.
+func Contexts(flags *genericclioptions.ConfigFlags) []string {
+	config, _ := link.Load(flags, "")
+	return config.Contexts
+}
+
+// Run implements Source.
+func (c *Cluster) Run(ctx context.Context, send func([]object.Change)) { c.source.Run(ctx, send) }
+
+// Want implements Source.
+func (c *Cluster) Want(needs []object.Need) { c.source.Want(needs) }
+
+// Now implements Source.
+func (c *Cluster) Now() time.Time { return c.source.Now() }
+
+// About implements Source.
+func (c *Cluster) About() About {
+	config := c.source.Config
+	return About{Context: config.Context, Label: cmp.Or(config.Context, config.REST.Host), Namespace: config.Namespace, Contexts: config.Contexts, Targets: c.options.Targets}
+}
+
+// Document implements Source.
+func (c *Cluster) Document(ctx context.Context, o *object.Object) (document []byte, trimmed bool, err error) {
+	document, err = c.source.Document(ctx, o)
+	return document, false, err
+}
+
+// Log implements Source.
+func (c *Cluster) Log(ctx context.Context, from answer.LogSource, follow bool, deliver func(Log)) error {
+	body, previous, err := c.source.Log(ctx, from, maxLogLines+1, follow)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = body.Close() }()
+	return readLog(body, Log{Previous: previous}, follow && !previous, deliver)
+}
+
+// Unattended keeps credential plugins away from the terminal from now on.
+func (c *Cluster) Unattended() { c.source.Unattended() }
+
+// Release is the removal of one finalizer from the version of an object that the user was shown.
+type Release = release.Order
+
+// ErrChanged is Release's error for an object that is no longer the one that was shown.
+var ErrChanged = release.ErrChanged
+
+// Release saves a backup and an audit line, and then writes. It returns the backup's path.
+func (c *Cluster) Release(ctx context.Context, order Release) (backup string, err error) {
+	if !c.options.AllowWrites {
+		return "", errors.New("holdup is read-only without --allow-writes")
+	}
+	client, t := c.source.Client(order.Shown)
+	return release.Do(ctx, client, t, cmp.Or(order.Shown.Type.Cluster, c.source.Config.Context), order)
+}

@@ -1,0 +1,167 @@
+// Package api speaks to one API server, and hands back objects that are already trimmed.
+package api
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path"
+	"strconv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+
+	"github.com/holdup/holdup/kube/internal/link"
+	"github.com/holdup/holdup/model"
+	"github.com/holdup/holdup/model/object"
+)
+
+const (
+	jsonType = "application/json"
+	asMeta   = ";g=meta.k8s.io;v=v1;as=PartialObjectMetadata"
+	protobuf = "application/vnd.kubernetes.protobuf"
+)
+
+// Client reads one cluster.
+type Client struct {
+	*link.Link
+	whole, partial *rest.RESTClient
+}
+
+// New builds the clients. They share the link's connections.
+func New(l *link.Link) (*Client, error) {
+	whole, err := rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(l.Config), l.Client)
+	if err != nil {
+		return nil, err
+	}
+	config := metadata.ConfigFor(l.Config)
+	config.GroupVersion = &schema.GroupVersion{}
+	partial, err := rest.RESTClientForConfigAndClient(config, l.Client)
+	return &Client{l, whole, partial}, err
+}
+
+// Accept is what to ask for when one object comes back. For a Secret, that is its metadata and nothing else.
+func Accept(t *object.Type) string {
+	if t.Kind == object.Secret {
+		return jsonType + asMeta
+	}
+	return jsonType
+}
+
+// At points a request at a kind, in a namespace if there is one.
+func At(request *rest.Request, t *object.Type, namespace string) *rest.Request {
+	root := "/apis"
+	if t.Group == "" {
+		root = "/api"
+	}
+	return request.AbsPath(path.Join(root, t.APIVersion())).NamespaceIfScoped(namespace, namespace != "").Resource(t.Resource)
+}
+
+// Document gets one object as JSON.
+func (c *Client) Document(ctx context.Context, t *object.Type, namespace, name string) ([]byte, error) {
+	result := At(c.whole.Get(), t, namespace).Name(name).SetHeader("Accept", Accept(t)).Do(ctx)
+	document, _ := result.Raw()
+	return document, result.Error()
+}
+
+// Get gets one object with its body.
+func (c *Client) Get(ctx context.Context, t *object.Type, namespace, name string) (*object.Object, error) {
+	document, err := c.Document(ctx, t, namespace, name)
+	if err != nil {
+		return nil, err
+	}
+	return decodeJSON(t, document, true)
+}
+
+// Query is a scope as the server takes it.
+type Query struct {
+	Type      *object.Type
+	Namespace string
+	Selector  string
+	Whole     bool
+}
+
+// QueryFor translates a scope.
+func QueryFor(t *object.Type, scope object.Scope) Query {
+	q := Query{Type: t, Namespace: scope.Namespace, Whole: t.Kind != object.Secret && (scope.Select != object.ByName || scope.Name != "" || model.WatchedWhole(t.Kind))}
+	where := func(field, value string) { q.Selector = fields.OneTermEqualSelector(field, value).String() }
+	switch {
+	case scope.Select == object.OnNode:
+		where("spec.nodeName", scope.Name)
+	case scope.Select == object.About:
+		where("involvedObject.name", scope.Name)
+	case scope.Name != "":
+		where("metadata.name", scope.Name)
+	case t.Kind == object.Event:
+		where("type", "Warning")
+	}
+	return q
+}
+
+func (c *Client) request(q Query, options metav1.ListOptions, suffix string) *rest.Request {
+	request := c.whole.Get().SetHeader("Accept", jsonType)
+	if !q.Whole {
+		accept := protobuf + asMeta + suffix + "," + jsonType + asMeta + suffix
+		if q.Type.Kind != object.Secret { // some aggregated servers know no other
+			accept += "," + jsonType
+		}
+		request = c.partial.Get().SetHeader("Accept", accept)
+	}
+	options.FieldSelector = q.Selector
+	// The caller retries, because it has to say meanwhile that the kind is not in view.
+	return At(request, q.Type, q.Namespace).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).MaxRetries(0)
+}
+
+func (q Query) class() link.Class {
+	if q.Type.BuiltIn() {
+		return link.Class{List: true}
+	}
+	return link.Class{List: true, Group: q.Type.Group}
+}
+
+// List decodes a reply item by item, so that only trimmed objects are ever held.
+func (c *Client) List(ctx context.Context, q Query, options metav1.ListOptions, each func(*object.Object)) (metav1.ListMeta, error) {
+	body, err := c.request(q, options, "List").Stream(link.As(ctx, q.class()))
+	if err != nil {
+		return metav1.ListMeta{}, err
+	}
+	defer func() { _ = body.Close() }()
+	return readList(body, q, each)
+}
+
+// Watch opens a watch, whose objects Convert understands.
+func (c *Client) Watch(ctx context.Context, q Query, options metav1.ListOptions) (watch.Interface, error) {
+	options.Watch = true
+	class := q.class()
+	class.Stream = true
+	return c.request(q, options, "").Watch(link.As(ctx, class))
+}
+
+// Convert trims an object from a watch.
+func Convert(t *object.Type, arrived any) (*object.Object, error) {
+	switch arrived := arrived.(type) {
+	case *metav1.PartialObjectMetadata:
+		return model.FromMetadata(t, &arrived.ObjectMeta), nil
+	case *unstructured.Unstructured:
+		document, err := arrived.MarshalJSON()
+		if err != nil {
+			return nil, err
+		}
+		return model.Decode(t, string(document))
+	}
+	return nil, fmt.Errorf("a watch of %s brought a %T", t.Resource, arrived)
+}
+
+// Log opens the last lines of a container's log.
+func (c *Client) Log(ctx context.Context, pod object.Key, container string, lines int, previous, follow bool) (io.ReadCloser, error) {
+	return c.whole.Get().AbsPath("/api/v1").Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("log").SetHeader("Accept", "*/*").
+		Param("container", container).Param("tailLines", strconv.Itoa(lines)).
+		Param("previous", strconv.FormatBool(previous)).Param("follow", strconv.FormatBool(follow)).
+		Stream(link.As(ctx, link.Class{Stream: follow}))
+}

@@ -1,0 +1,72 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+
+	"github.com/holdup/holdup/model/object"
+)
+
+// Discover returns every kind that can be listed and watched. A dead group is named in the result, and is no error.
+func (c *Client) Discover(ctx context.Context, cluster string) (*object.Discovery, error) {
+	client, err := discovery.NewDiscoveryClientForConfigAndClient(c.Config, c.Client)
+	if err != nil {
+		return nil, err
+	}
+	groups, lists, err := client.ServerGroupsAndResourcesWithContext(ctx)
+	partial, isPartial := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err)
+	switch {
+	case apierrors.IsUnauthorized(err):
+		return nil, c.Rejected()
+	case err != nil && !isPartial:
+		return nil, c.Explain(err)
+	case len(groups) == 0:
+		return nil, c.Explain(errors.New("it serves no Kubernetes API"))
+	}
+	result := &object.Discovery{Cluster: cluster}
+	if isPartial {
+		for version, cause := range partial.Groups {
+			result.Failed = append(result.Failed, object.Coverage{
+				Scope: object.Scope{Key: object.Key{Cluster: cluster, Kind: object.Kind{Group: version.Group}}},
+				State: object.Unreadable, Reason: object.DiscoveryFailed, Message: version.String() + " does not answer discovery: " + cause.Error(),
+			})
+		}
+		slices.SortFunc(result.Failed, func(a, b object.Coverage) int { return strings.Compare(a.Message, b.Message) })
+	}
+	preferred := map[string]bool{}
+	for _, group := range groups {
+		preferred[group.PreferredVersion.GroupVersion] = true
+	}
+	found := map[object.Kind]*object.Type{}
+	for _, list := range lists {
+		version, err := schema.ParseGroupVersion(list.GroupVersion)
+		// One store serves both groups of Events.
+		if err != nil || version.Group == "events.k8s.io" {
+			continue
+		}
+		for _, resource := range list.APIResources {
+			kind := object.Kind{Group: version.Group, Name: resource.Kind}
+			if strings.Contains(resource.Name, "/") || !slices.Contains(resource.Verbs, "list") || !slices.Contains(resource.Verbs, "watch") ||
+				found[kind] != nil && !preferred[list.GroupVersion] {
+				continue
+			}
+			found[kind] = &object.Type{
+				Cluster: cluster, Kind: kind, Version: version.Version, Resource: resource.Name, Namespaced: resource.Namespaced,
+				Aliases: slices.DeleteFunc(append(slices.Clone(resource.ShortNames), resource.SingularName), func(alias string) bool {
+					return alias == "" || strings.EqualFold(alias, resource.Kind)
+				}),
+			}
+		}
+	}
+	for _, t := range found {
+		result.Types = append(result.Types, t)
+	}
+	slices.SortFunc(result.Types, func(a, b *object.Type) int { return object.Key{Kind: a.Kind}.Compare(object.Key{Kind: b.Kind}) })
+	return result, nil
+}

@@ -1,0 +1,160 @@
+package api
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/holdup/holdup/model"
+	"github.com/holdup/holdup/model/object"
+)
+
+// maxItem is far above what etcd stores, and keeps a damaged length from being allocated.
+const maxItem = 64 << 20
+
+var (
+	protobufMagic = []byte("k8s\x00")
+	readers       = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 64<<10) }}
+)
+
+func readList(body io.Reader, q Query, each func(*object.Object)) (meta metav1.ListMeta, err error) {
+	reader := readers.Get().(*bufio.Reader) //nolint:forcetypeassert // nothing else is put
+	reader.Reset(body)
+	defer func() {
+		reader.Reset(nil)
+		readers.Put(reader)
+	}()
+	if start, _ := reader.Peek(len(protobufMagic)); bytes.Equal(start, protobufMagic) {
+		meta, err = readProtobufList(reader, q.Type, each)
+	} else {
+		meta, err = readJSONList(reader, q, each)
+	}
+	if errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	if err != nil {
+		err = fmt.Errorf("the reply broke off or is damaged: %w", err)
+	}
+	return meta, err
+}
+
+// The fields of runtime.Unknown, which wraps every reply, and of the list within it. All are length-delimited.
+const (
+	envelopeRaw  = 2
+	listMetadata = 1
+	listItem     = 2
+)
+
+func readProtobufList(reader *bufio.Reader, t *object.Type, each func(*object.Object)) (meta metav1.ListMeta, err error) {
+	_, _ = reader.Discard(len(protobufMagic))
+	var field, left int
+	for field != envelopeRaw {
+		if _, err = reader.Discard(left); err != nil {
+			return meta, err
+		}
+		if field, left, _, err = readHeader(reader); err != nil {
+			return meta, err
+		}
+	}
+	var buffer []byte
+	for left > 0 {
+		field, size, header, err := readHeader(reader)
+		if err != nil {
+			return meta, err
+		}
+		if left -= header + size; left < 0 || size > maxItem {
+			return meta, errors.New("an item is longer than its list")
+		}
+		buffer = slices.Grow(buffer[:0], size)[:size]
+		if _, err = io.ReadFull(reader, buffer); err != nil {
+			return meta, err
+		}
+		switch field {
+		case listMetadata:
+			err = meta.Unmarshal(buffer)
+		case listItem:
+			var item metav1.PartialObjectMetadata
+			if err = item.Unmarshal(buffer); err == nil {
+				each(model.FromMetadata(t, &item.ObjectMeta))
+			}
+		}
+		if err != nil {
+			return meta, err
+		}
+	}
+	_, err = io.Copy(io.Discard, reader)
+	return meta, err
+}
+
+func readHeader(reader *bufio.Reader) (field, size, length int, err error) {
+	const lengthDelimited = 2
+	tag, err := binary.ReadUvarint(reader)
+	if err != nil {
+		return 0, 0, 0, err
+	}
+	bytes, err := binary.ReadUvarint(reader)
+	if err == nil && (tag&7 != lengthDelimited || bytes > 1<<40) {
+		err = errors.New("unexpected protobuf field")
+	}
+	var scratch [2 * binary.MaxVarintLen64]byte
+	return int(tag >> 3), int(bytes), len(binary.AppendUvarint(binary.AppendUvarint(scratch[:0], tag), bytes)), err
+}
+
+func readJSONList(reader io.Reader, q Query, each func(*object.Object)) (meta metav1.ListMeta, err error) {
+	decoder := json.NewDecoder(reader)
+	if opening, err := decoder.Token(); opening != json.Delim('{') {
+		return meta, errors.Join(err, errors.New("not a list"))
+	}
+	var value json.RawMessage
+	for err == nil && decoder.More() {
+		var name json.Token
+		switch name, err = decoder.Token(); {
+		case err != nil:
+		case name == "metadata":
+			err = decoder.Decode(&meta)
+		case name == "items":
+			err = readJSONItems(decoder, q, each)
+		default:
+			err = decoder.Decode(&value)
+		}
+	}
+	if err == nil {
+		_, err = decoder.Token()
+	}
+	return meta, err
+}
+
+func readJSONItems(decoder *json.Decoder, q Query, each func(*object.Object)) error {
+	if opening, err := decoder.Token(); opening == nil { // null, for no items
+		return err
+	}
+	var item json.RawMessage
+	for decoder.More() {
+		if err := decoder.Decode(&item); err != nil {
+			return err
+		}
+		o, err := decodeJSON(q.Type, item, q.Whole)
+		if err != nil {
+			return err
+		}
+		each(o)
+	}
+	_, err := decoder.Token()
+	return err
+}
+
+func decodeJSON(t *object.Type, document []byte, whole bool) (*object.Object, error) {
+	o, err := model.Decode(t, string(document))
+	if err == nil && !whole {
+		o.Body = nil
+	}
+	return o, err
+}

@@ -1,0 +1,51 @@
+package link
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // OIDC, as kubectl has it
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+// Config is one context of a kubeconfig.
+type Config struct {
+	REST *rest.Config
+	// Context is empty where flags or a Pod's account stand in for a kubeconfig.
+	Context   string
+	Namespace string
+	Contexts  []string
+}
+
+// Load reads kubectl's flags. A target context takes only the kubeconfig from them, since the rest is the home cluster's.
+func Load(flags *genericclioptions.ConfigFlags, target string) (Config, error) {
+	if target != "" {
+		flags = &genericclioptions.ConfigFlags{KubeConfig: flags.KubeConfig, Context: &target, Timeout: flags.Timeout}
+	}
+	loader := flags.ToRawKubeConfigLoader()
+	raw, err := loader.RawConfig()
+	if err != nil {
+		return Config{}, fmt.Errorf("cannot read the kubeconfig: %w", err)
+	}
+	config := Config{Context: cmp.Or(*flags.Context, raw.CurrentContext), Contexts: slices.Sorted(maps.Keys(raw.Contexts))}
+	if config.Context != "" && raw.Contexts[config.Context] == nil {
+		return config, fmt.Errorf("the kubeconfig has no context %q; it has %q", config.Context, config.Contexts)
+	}
+	if config.REST, err = loader.ClientConfig(); err != nil && !clientcmd.IsEmptyConfig(err) {
+		return config, fmt.Errorf("cannot use the kubeconfig: %w", err)
+	}
+	// With nothing to go by, the loader falls back to localhost:8080, which is nobody's cluster.
+	if named := flags.APIServer != nil && *flags.APIServer != ""; err != nil || config.Context == "" && !named && config.REST.BearerTokenFile == "" {
+		if len(config.Contexts) > 0 {
+			return config, fmt.Errorf("the kubeconfig has no current context; pass --context with one of %q", config.Contexts)
+		}
+		return config, errors.New("no kubeconfig found; set KUBECONFIG or pass --kubeconfig, or try --demo")
+	}
+	config.Namespace, _, err = loader.Namespace()
+	return config, err
+}

@@ -1,0 +1,109 @@
+// Package link is the connection to one API server: logging in, bounding requests, and knowing when it is out of reach.
+package link
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/connrotation"
+)
+
+const (
+	// connectPatience is how long the first answer may take, and patience any later one.
+	connectPatience = 7 * time.Second
+	patience        = time.Minute
+	// Below this, an offset is the Date header's rounding and not a clock that differs.
+	smallestSkew = 3 * time.Second
+)
+
+// Link is a connection. Its Client sends reads and nothing else.
+type Link struct {
+	Config *rest.Config
+	Client *http.Client
+	// Patience is --request-timeout, or zero.
+	Patience time.Duration
+
+	server *url.URL
+	dialer *connrotation.Dialer
+	login  *login
+	slots  slots
+	writer *http.Client
+
+	answered     atomic.Bool
+	skew         atomic.Int64
+	heard, moved atomic.Int64
+
+	checking sync.Mutex
+	checked  time.Time
+	mu       sync.Mutex
+	state    State
+	change   context.CancelFunc
+}
+
+// Open prepares a connection. It sends nothing yet.
+func Open(config *rest.Config) (*Link, error) {
+	// client-go takes these from the environment alone. Its defaults need 45 s to notice a silent connection.
+	for name, seconds := range map[string]string{"HTTP2_READ_IDLE_TIMEOUT_SECONDS": "15", "HTTP2_PING_TIMEOUT_SECONDS": "10"} {
+		if os.Getenv(name) == "" {
+			_ = os.Setenv(name, seconds)
+		}
+	}
+	l := &Link{Config: rest.CopyConfig(config), Patience: config.Timeout, slots: newSlots()}
+	l.dialer = connrotation.NewDialer((&net.Dialer{Timeout: connectPatience, KeepAlive: 30 * time.Second}).DialContext)
+	l.set(nil)
+	config = l.Config
+	// The slots bound the load. A client-wide timeout would cut watches.
+	config.QPS, config.Timeout, config.Dial = -1, 0, l.dialer.DialContext
+	config.UserAgent, config.WarningHandlerWithContext = "holdup", rest.NoWarnings{}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return wire{l, next} })
+	var err error
+	if l.server, _, err = rest.DefaultServerUrlFor(config); err != nil {
+		return nil, fmt.Errorf("cannot use the kubeconfig: %w", err)
+	}
+	// Compression costs the server more than it saves where the reply never leaves the machine.
+	if ip := net.ParseIP(l.server.Hostname()); ip.IsLoopback() {
+		config.DisableCompression = true
+	}
+	var transport http.RoundTripper
+	if l.login, transport, err = newLogin(config); err != nil {
+		return nil, fmt.Errorf("cannot use the kubeconfig: %w", err)
+	}
+	l.writer = &http.Client{Transport: gate{l, transport}}
+	l.Client = &http.Client{Transport: readOnly{l.writer.Transport}}
+	return l, nil
+}
+
+// Writer is the client for the one write.
+func (l *Link) Writer() *http.Client { return l.writer }
+
+// Now is the server's time, since ages are measured against its timestamps.
+func (l *Link) Now() time.Time { return time.Now().Add(time.Duration(l.skew.Load())) }
+
+// Idle is how long no reply to a list or a get has brought a byte.
+func (l *Link) Idle() time.Duration { return time.Since(time.Unix(0, l.moved.Load())) }
+
+// Unattended keeps a credential plugin away from the terminal, which the console now owns.
+func (l *Link) Unattended() { l.login.unattended() }
+
+func (l *Link) noteDate(header string) {
+	date, err := http.ParseTime(header)
+	if err != nil {
+		return
+	}
+	skew := time.Until(date) + time.Second/2
+	if skew.Abs() < smallestSkew {
+		skew = 0
+	}
+	// A reply that was slow on its way makes the server's clock look behind, so only a clear change counts.
+	if (skew - time.Duration(l.skew.Load())).Abs() >= smallestSkew {
+		l.skew.Store(int64(skew))
+	}
+}

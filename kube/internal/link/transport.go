@@ -1,0 +1,221 @@
+package link
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/holdup/holdup/model/object"
+)
+
+// A request passes readOnly, gate, client-go's authentication and wire, in that order.
+
+type readOnly struct{ next http.RoundTripper }
+
+func (t readOnly) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Method != http.MethodGet {
+		return nil, fmt.Errorf("refused to send %s: this connection only reads", request.Method)
+	}
+	return t.next.RoundTrip(request)
+}
+
+// Class says which slots a request takes.
+type Class struct {
+	List, Stream bool
+	// Group, if set, limits a list so that an API group that hangs cannot take every slot.
+	Group string
+	probe bool
+}
+
+type (
+	classKey    struct{}
+	loggedInKey struct{}
+)
+
+// As marks the requests of a context. Unmarked ones are gets.
+func As(ctx context.Context, class Class) context.Context {
+	return context.WithValue(ctx, classKey{}, class)
+}
+
+func classOf(request *http.Request) Class {
+	class, _ := request.Context().Value(classKey{}).(Class)
+	return class
+}
+
+// gate bounds what is in flight, and lets one request at a time ask for credentials.
+type gate struct {
+	*Link
+	next http.RoundTripper
+}
+
+func (t gate) RoundTrip(request *http.Request) (*http.Response, error) {
+	ctx, class := request.Context(), classOf(request)
+	free, err := t.slots.take(ctx, class)
+	if err != nil {
+		return nil, err
+	}
+	response, err := t.authenticated(request, class)
+	if err != nil || class.Stream {
+		free()
+		return response, err
+	}
+	response.Body = &closer{response.Body, free}
+	return response, nil
+}
+
+func (t gate) authenticated(request *http.Request, class Class) (*http.Response, error) {
+	endTurn, err := t.login.takeTurn(request.Context())
+	if err != nil {
+		return nil, err
+	}
+	defer endTurn()
+	// After a failed login only the probe tries again, or every waiting request would run the plugin.
+	if outage := t.State().Outage; outage != nil && !class.probe {
+		return nil, outage
+	}
+	loggedIn := false
+	response, err := t.next.RoundTrip(request.WithContext(context.WithValue(request.Context(), loggedInKey{}, func() {
+		loggedIn = true
+		endTurn()
+	})))
+	if err != nil && !loggedIn {
+		outage := &Outage{Reason: object.Unauthorized, Message: t.login.explain(err)}
+		t.set(outage)
+		return nil, outage
+	}
+	return response, err
+}
+
+// ErrSilent is a reply that did not begin, or stopped, in time.
+var ErrSilent = errors.New("the server did not answer in time")
+
+// wire times the server alone, so that a person may take as long over a login prompt as they need.
+type wire struct {
+	*Link
+	next http.RoundTripper
+}
+
+func (t wire) RoundTrip(request *http.Request) (*http.Response, error) {
+	if loggedIn, ok := request.Context().Value(loggedInKey{}).(func()); ok {
+		loggedIn()
+	}
+	class, limit := classOf(request), patience
+	if class.probe || !t.answered.Load() {
+		limit = connectPatience
+	}
+	limit = cmp.Or(t.Patience, limit)
+	ctx, cancel := context.WithCancelCause(request.Context())
+	timer := time.AfterFunc(limit, func() { cancel(ErrSilent) })
+	response, err := t.next.RoundTrip(request.WithContext(ctx))
+	if err != nil {
+		timer.Stop()
+		defer cancel(nil)
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	t.answered.Store(true)
+	t.noteDate(response.Header.Get("Date"))
+	progress := func() {
+		now := time.Now().UnixNano()
+		if response.StatusCode < http.StatusBadRequest {
+			t.heard.Store(now)
+		}
+		if class.Stream {
+			timer.Stop()
+		} else if timer.Reset(limit); !class.probe && response.StatusCode < http.StatusBadRequest {
+			t.moved.Store(now)
+		}
+	}
+	progress()
+	response.Body = &closer{struct {
+		io.Reader
+		io.Closer
+	}{meter{response.Body, progress}, response.Body}, func() { timer.Stop(); cancel(nil) }}
+	return response, nil
+}
+
+type meter struct {
+	io.Reader
+	progress func()
+}
+
+func (m meter) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	if n > 0 {
+		m.progress()
+	}
+	return n, err
+}
+
+type closer struct {
+	io.ReadCloser
+	after func()
+}
+
+func (c *closer) Close() error {
+	defer c.after()
+	return c.ReadCloser.Close()
+}
+
+// With the probe, at most 16 requests other than watches are in flight.
+const (
+	listSlots   = 10
+	groupSlots  = 3
+	getSlots    = 5
+	streamSlots = 8 // held only until the stream is open
+)
+
+type slots struct {
+	lists, gets, streams chan struct{}
+	groups               *sync.Map
+}
+
+func newSlots() slots {
+	return slots{make(chan struct{}, listSlots), make(chan struct{}, getSlots), make(chan struct{}, streamSlots), &sync.Map{}}
+}
+
+func (s slots) take(ctx context.Context, class Class) (free func(), err error) {
+	var pools, held []chan struct{}
+	if class.Group != "" {
+		pool, _ := s.groups.LoadOrStore(class.Group, make(chan struct{}, groupSlots))
+		pools = append(pools, pool.(chan struct{})) //nolint:forcetypeassert // nothing else is stored
+	}
+	switch {
+	case class.probe:
+	case class.Stream:
+		pools = append(pools, s.streams)
+	case class.List:
+		pools = append(pools, s.lists)
+	default:
+		pools = append(pools, s.gets)
+	}
+	free = sync.OnceFunc(func() {
+		for _, pool := range held {
+			<-pool
+		}
+	})
+	for _, pool := range pools {
+		select {
+		case pool <- struct{}{}:
+			held = append(held, pool)
+		case <-ctx.Done():
+			free()
+			return nil, ctx.Err()
+		}
+	}
+	return free, nil
+}
+
+// Brief strips the layers that Go's HTTP client puts around a network error.
+func Brief(err error) string {
+	text := err.Error()
+	if _, rest, wrapped := strings.Cut(text, `Get "`); wrapped {
+		_, text, _ = strings.Cut(rest, `": `)
+	}
+	return text
+}

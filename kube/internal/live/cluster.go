@@ -1,0 +1,196 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/holdup/holdup/kube/internal/api"
+	"github.com/holdup/holdup/model"
+	"github.com/holdup/holdup/model/object"
+)
+
+const (
+	// syncPatience is how long loading may stand still before the kinds that are left count as blind spots.
+	syncPatience = 15 * time.Second
+	// lingering keeps a watch that no diagnosis needs open for a while, since the cursor may come back.
+	lingering = 30 * time.Second
+	tick      = 2 * time.Second
+)
+
+// cluster fetches what diagnoses ask of one cluster.
+type cluster struct {
+	name   string
+	client *api.Client
+	follow bool
+	// namespace is where to look when a kind may not be listed at large.
+	namespace string
+	send      func([]object.Change)
+
+	needs   chan []object.Need
+	nudged  chan struct{}
+	changed chan struct{}
+
+	mu        sync.Mutex
+	discovery *object.Discovery
+	types     map[object.Kind]*object.Type
+	feeds     map[object.Scope]*feed
+	gets      map[object.Scope]*get
+}
+
+func newCluster(name string, client *api.Client, namespace string, follow bool) *cluster {
+	return &cluster{
+		name: name, client: client, follow: follow, namespace: namespace,
+		needs: make(chan []object.Need, 1), nudged: make(chan struct{}, 1), changed: make(chan struct{}, 1),
+		feeds: map[object.Scope]*feed{}, gets: map[object.Scope]*get{},
+	}
+}
+
+func (c *cluster) emit(changes ...object.Change) {
+	now := c.client.Now()
+	for i := range changes {
+		changes[i].At = now
+	}
+	c.send(changes)
+}
+
+func signal(channel chan struct{}) {
+	select {
+	case channel <- struct{}{}:
+	default:
+	}
+}
+
+// nudge has the last needs looked at again.
+func (c *cluster) nudge() { signal(c.nudged) }
+
+// want replaces needs that have not been looked at yet. It never blocks, since its caller also drains the changes.
+func (c *cluster) want(needs []object.Need) {
+	select {
+	case <-c.needs:
+	default:
+	}
+	c.needs <- needs
+}
+
+func (c *cluster) run(ctx context.Context, first *object.Discovery) {
+	c.adopt(first)
+	if c.follow {
+		go c.client.Mind(ctx)
+		go c.followDiscovery(ctx)
+	}
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	var needs []object.Need
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case needs = <-c.needs:
+		case <-c.nudged:
+		case <-ticker.C:
+		}
+		c.serve(ctx, needs)
+		c.tidy()
+	}
+}
+
+func (c *cluster) serve(ctx context.Context, needs []object.Need) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var streams []object.Scope
+	var bodies []*object.Object
+	for _, need := range needs {
+		switch f := c.feeds[need.Scope]; {
+		case c.types[need.Kind] == nil:
+		case need.Lacking != nil:
+			bodies = append(bodies, need.Lacking)
+		case need.Select == object.BodyOf:
+			c.sharedWatch(need.Key)
+		case f != nil:
+			f.wanted = time.Now()
+		default:
+			streams = append(streams, need.Scope)
+		}
+	}
+	slices.SortFunc(streams, func(a, b object.Scope) int {
+		return cmp.Or(len(a.Namespace+a.Name)-len(b.Namespace+b.Name), urgency(a.Kind)-urgency(b.Kind), a.Compare(b.Key))
+	})
+	for _, scope := range streams {
+		wide := c.feeds[object.Scope{Key: object.Key{Cluster: c.name, Kind: scope.Kind}}]
+		if wide == nil || scope.Select != object.ByName || wide.status().Reason == object.Forbidden {
+			c.start(ctx, scope)
+		}
+	}
+	c.fetch(ctx, bodies)
+}
+
+// urgency orders the first lists. Custom kinds are small and hold most of what is stuck; the bulky kinds come last, so
+// that they do not keep the first rows waiting.
+func urgency(kind object.Kind) int {
+	switch {
+	case kind == object.Namespace:
+		return 0
+	case !kind.BuiltIn():
+		return 1
+	case kind.Group == "" && slices.Contains([]string{"Pod", "ConfigMap", "Secret", "Event"}, kind.Name):
+		return 4
+	case model.WatchedWhole(kind):
+		return 2
+	}
+	return 3
+}
+
+// start needs the cluster's lock.
+func (c *cluster) start(ctx context.Context, scope object.Scope) *feed {
+	f := &feed{cluster: c, scope: scope, known: map[name]*object.Object{}, started: time.Now(), wanted: time.Now()}
+	f.kind.Store(c.types[scope.Kind])
+	ctx, f.stop = context.WithCancel(ctx)
+	c.feeds[scope] = f
+	f.report(object.Loading, "", "", time.Time{})
+	go f.run(ctx)
+	return f
+}
+
+// fallBack tries the context's namespace for a kind that may not be listed at large.
+func (c *cluster) fallBack(ctx context.Context, refused object.Scope) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	scope := object.Scope{Key: object.Key{Cluster: c.name, Kind: refused.Kind}}
+	t := c.types[scope.Kind]
+	if scope != refused || t == nil {
+		return
+	}
+	if scope.Kind == object.Namespace {
+		scope.Name = c.namespace
+	} else if t.Namespaced {
+		scope.Namespace = c.namespace
+	}
+	if c.feeds[scope] == nil {
+		c.start(ctx, scope)
+	}
+}
+
+func (c *cluster) tidy() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	patience := cmp.Or(c.client.Patience, syncPatience)
+	for scope, f := range c.feeds {
+		if c.client.Idle() > patience {
+			f.giveUpWaiting(patience)
+		}
+		if scope.Select != object.ByName && time.Since(f.wanted) > lingering {
+			f.report(object.Loading, "", "", time.Time{})
+			f.end()
+			delete(c.feeds, scope)
+		}
+	}
+}
+
+func (c *cluster) typeOf(kind object.Kind) *object.Type {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.types[kind]
+}

@@ -1,0 +1,148 @@
+// Package live is the source for running clusters. It fetches what diagnoses ask for, and follows it from then on.
+package live
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/klog/v2"
+
+	"github.com/holdup/holdup/kube/internal/api"
+	"github.com/holdup/holdup/kube/internal/link"
+	"github.com/holdup/holdup/model"
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/object"
+)
+
+// silence keeps client-go's log off the screen. Every failure that matters becomes a blind spot instead.
+var silence = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
+
+// Source is the home cluster and its targets.
+type Source struct {
+	Config   link.Config
+	clusters map[string]*cluster
+	first    map[string]*object.Discovery
+}
+
+// Connect logs in to every cluster and discovers its kinds. Only the home cluster has to answer.
+func Connect(ctx context.Context, flags *genericclioptions.ConfigFlags, targets []string, follow bool) (*Source, error) {
+	silence()
+	s := &Source{clusters: map[string]*cluster{}, first: map[string]*object.Discovery{}}
+	for _, name := range slices.Concat([]string{""}, targets) {
+		config, err := link.Load(flags, name)
+		if err != nil {
+			return nil, err
+		}
+		if name == "" {
+			s.Config = config
+		}
+		l, err := link.Open(config.REST)
+		if err != nil {
+			return nil, err
+		}
+		client, err := api.New(l)
+		if err != nil {
+			return nil, err
+		}
+		s.clusters[name] = newCluster(name, client, config.Namespace, follow)
+		// A target is asked only once a chain leads there, unless its login may have to prompt.
+		if name == "" || config.REST.ExecProvider != nil {
+			if s.first[name], err = client.Discover(ctx, name); name == "" && err != nil {
+				return nil, err
+			}
+		}
+	}
+	return s, nil
+}
+
+// Run sends changes until the context ends.
+func (s *Source) Run(ctx context.Context, send func([]object.Change)) {
+	for name, c := range s.clusters {
+		c.send = send
+		go func() {
+			first := s.first[name]
+			if first == nil {
+				first = c.discoverOnDemand(ctx)
+			}
+			if first != nil {
+				c.run(ctx, first)
+			}
+		}()
+	}
+	<-ctx.Done()
+}
+
+func (c *cluster) discoverOnDemand(ctx context.Context) *object.Discovery {
+	for needed := false; !needed; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case needs := <-c.needs:
+			needed = len(needs) > 0
+		}
+	}
+	discovery, err := c.client.Discover(ctx, c.name)
+	if err != nil {
+		outage := c.client.Explain(err)
+		return &object.Discovery{Cluster: c.name, Failed: []object.Coverage{{
+			Scope: object.Scope{Key: object.Key{Cluster: c.name}}, State: object.Unreadable, Reason: outage.Reason,
+			Message: fmt.Sprintf("target %s: %s", c.name, outage.Message),
+		}}}
+	}
+	return discovery
+}
+
+// Want says what the last diagnosis rests on.
+func (s *Source) Want(needs []object.Need) {
+	for name, c := range s.clusters {
+		c.want(slices.DeleteFunc(slices.Clone(needs), func(need object.Need) bool { return need.Cluster != name }))
+	}
+}
+
+// Now is the home cluster's time.
+func (s *Source) Now() time.Time { return s.clusters[""].client.Now() }
+
+// Unattended keeps credential plugins away from the terminal.
+func (s *Source) Unattended() {
+	for _, c := range s.clusters {
+		c.client.Unattended()
+	}
+}
+
+// Client returns the client of the object's cluster, and the version in which its kind is now served.
+func (s *Source) Client(o *object.Object) (*api.Client, *object.Type) {
+	c := s.clusters[o.Type.Cluster]
+	if t := c.typeOf(o.Type.Kind); t != nil {
+		return c.client, t
+	}
+	return c.client, o.Type
+}
+
+// Document gets the whole object as JSON, without anything secret.
+func (s *Source) Document(ctx context.Context, o *object.Object) ([]byte, error) {
+	client, t := s.Client(o)
+	document, err := client.Document(ctx, t, o.Namespace, o.Name)
+	if err != nil {
+		return nil, err
+	}
+	return model.Scrub(t.Kind, document)
+}
+
+// Log opens a log, and reports whether it is the previous container's, which the kubelet may have dropped.
+func (s *Source) Log(ctx context.Context, from answer.LogSource, lines int, follow bool) (body io.ReadCloser, previous bool, err error) {
+	client := s.clusters[from.Pod.Cluster].client
+	if from.Previous {
+		if body, err = client.Log(ctx, from.Pod, from.Container, lines, true, false); !apierrors.IsBadRequest(err) && !apierrors.IsNotFound(err) {
+			return body, true, err
+		}
+	}
+	body, err = client.Log(ctx, from.Pod, from.Container, lines, false, follow)
+	return body, false, err
+}

@@ -1,0 +1,111 @@
+package tape
+
+import (
+	"context"
+	"sort"
+	"sync"
+	"time"
+
+	"github.com/holdup/holdup/model/object"
+)
+
+// Playback is where a player stands.
+type Playback struct {
+	Start, End, At time.Time
+	// Speed is 1 for real time.
+	Speed  float64
+	Paused bool
+}
+
+// Player sends a tape's changes as its clock passes them.
+type Player struct {
+	tape *Tape
+	// runsOn lets the clock go past the end, as the demo's does.
+	runsOn bool
+	wake   chan struct{}
+
+	mu    sync.Mutex
+	state Playback
+	// anchor is the real time at which the clock stood at state.At.
+	anchor time.Time
+}
+
+// NewPlayer returns a player that is paused at the end.
+func NewPlayer(tape *Tape, runsOn bool) *Player {
+	return &Player{tape: tape, runsOn: runsOn, wake: make(chan struct{}, 1), state: Playback{tape.Start, tape.End, tape.End, 1, true}}
+}
+
+// Playback returns the present state.
+func (p *Player) Playback() Playback {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.advance()
+	return p.state
+}
+
+func (p *Player) advance() {
+	now := time.Now()
+	if !p.state.Paused {
+		p.state.At = p.state.At.Add(time.Duration(float64(now.Sub(p.anchor)) * p.state.Speed))
+	}
+	p.anchor = now
+	if !p.runsOn && p.state.At.After(p.tape.End) {
+		p.state.At, p.state.Paused = p.tape.End, true
+	}
+}
+
+// Set moves the clock, within the tape, and sets how it runs.
+func (p *Player) Set(at time.Time, speed float64, paused bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if at.Before(p.tape.Start) {
+		at = p.tape.Start
+	}
+	p.state.At, p.state.Speed, p.state.Paused, p.anchor = at, speed, paused, time.Now()
+	select {
+	case p.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Step pauses at the next change that is more than a heartbeat, or at the end.
+func (p *Player) Step() {
+	state, at := p.Playback(), p.tape.End
+	for _, change := range p.tape.Changes[p.due(state.At):] {
+		if change.Put == nil || change.Put.Type.Kind != object.Lease {
+			at = change.At
+			break
+		}
+	}
+	p.Set(at, state.Speed, true)
+}
+
+// due is how many changes have happened by a moment.
+func (p *Player) due(at time.Time) int {
+	return max(p.tape.First, sort.Search(len(p.tape.Changes), func(i int) bool { return p.tape.Changes[i].At.After(at) }))
+}
+
+// Run sends changes until the context ends. All that is due goes in one batch, so that no half state is diagnosed.
+func (p *Player) Run(ctx context.Context, send func([]object.Change)) {
+	const beat = 250 * time.Millisecond
+	for sent := 0; ; {
+		state := p.Playback()
+		due := p.due(state.At)
+		if due < sent {
+			send(append([]object.Change{{Reset: true}}, p.tape.Changes[:due]...))
+		} else {
+			send(p.tape.Changes[sent:due]) // an empty batch says that the clock has moved
+		}
+		sent = due
+		var next <-chan time.Time
+		if !state.Paused {
+			next = time.After(beat)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-p.wake:
+		case <-next:
+		}
+	}
+}

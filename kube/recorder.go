@@ -1,0 +1,62 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/holdup/holdup/kube/internal/tape"
+	"github.com/holdup/holdup/model/object"
+)
+
+// Recorder is a Source that also writes its changes to a file.
+type Recorder struct {
+	Source
+	file   *os.File
+	writer *tape.Writer
+	failed chan error
+}
+
+// Record creates a recording, readable by the user alone. Without overwrite it refuses a file that exists.
+func Record(source Source, path string, overwrite bool) (*Recorder, error) {
+	mode := os.O_EXCL
+	if overwrite {
+		mode = os.O_TRUNC
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o600) //nolint:gosec // the user names the file
+	if errors.Is(err, fs.ErrExist) {
+		return nil, fmt.Errorf("%s exists; pass --force to overwrite it", path)
+	} else if err != nil {
+		return nil, err
+	}
+	about := source.About()
+	writer, err := tape.NewWriter(file, tape.Header{Context: about.Context, Namespace: about.Namespace, Targets: about.Targets})
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &Recorder{source, file, writer, make(chan error, 1)}, nil
+}
+
+// Run implements Source.
+func (r *Recorder) Run(ctx context.Context, send func([]object.Change)) {
+	r.Source.Run(ctx, func(changes []object.Change) {
+		if err := r.writer.Write(changes); err != nil {
+			select {
+			case r.failed <- err:
+			default:
+			}
+		}
+		send(changes)
+	})
+}
+
+// Ready marks that the present state has been recorded in full. Playing starts there.
+func (r *Recorder) Ready() error { return r.writer.Ready(r.Now()) }
+
+// Failed yields the first error of writing, such as a full disk.
+func (r *Recorder) Failed() <-chan error { return r.failed }
+
+// Close ends the recording.
+func (r *Recorder) Close() error { return errors.Join(r.writer.End(r.Now()), r.file.Close()) }

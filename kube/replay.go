@@ -1,0 +1,153 @@
+package kube
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/holdup/holdup/kube/internal/dump"
+	"github.com/holdup/holdup/kube/internal/tape"
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/object"
+)
+
+// Replay is a Source that plays a recording, or holds the one moment of a dump. It starts paused at the end.
+type Replay struct {
+	player *tape.Player
+	dump   *dump.Dump
+	about  About
+}
+
+//go:embed demo.holdup.gz
+var demo []byte
+
+// Demo opens the built-in recording, whose clock runs on past its end.
+func Demo() (*Replay, error) {
+	recording, _, err := readRecording(bytes.NewReader(demo))
+	if err != nil {
+		return nil, err
+	}
+	return play(recording, "demo", true), nil
+}
+
+// Open reads one recording, or any number of dumps. The path "-" is stdin.
+func Open(paths []string, stdin io.Reader, complete bool) (*Replay, error) {
+	inputs := make([]dump.Input, len(paths))
+	for i, path := range paths {
+		recording, rest, err := recordingAt(path, stdin)
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("%s: %w", path, err)
+		case recording != nil && len(paths) > 1:
+			return nil, fmt.Errorf("%s is a recording, which cannot be read together with other files", path)
+		case recording != nil:
+			return play(recording, filepath.Base(path), false), nil
+		}
+		inputs[i] = dump.Input{Path: path, Reader: rest}
+	}
+	d, err := dump.Read(inputs, complete)
+	if err != nil {
+		return nil, err
+	}
+	replay := play(&tape.Tape{Changes: d.Changes, Start: d.At, End: d.At, First: len(d.Changes)}, filepath.Base(paths[0]), false)
+	replay.dump, replay.about.Skipped = d, d.Skipped
+	return replay, nil
+}
+
+func play(t *tape.Tape, label string, runsOn bool) *Replay {
+	return &Replay{player: tape.NewPlayer(t, runsOn), about: About{Context: t.Context, Label: label, Namespace: t.Namespace, Targets: t.Targets}}
+}
+
+// recordingAt reads a recording. For anything else it returns what is left of a stream, which cannot be opened again.
+func recordingAt(path string, stdin io.Reader) (*tape.Tape, io.Reader, error) {
+	if path == "-" {
+		return readRecording(stdin)
+	}
+	file, err := os.Open(path) //nolint:gosec // the user names the file
+	if err != nil {
+		return nil, nil, errors.Unwrap(err)
+	}
+	info, err := file.Stat()
+	if err == nil && !info.IsDir() && !info.Mode().IsRegular() { // a pipe, as from the shell's <(…)
+		return readRecording(file)
+	}
+	defer func() { _ = file.Close() }()
+	if err != nil || info.IsDir() {
+		return nil, nil, err
+	}
+	recording, _, err := readRecording(file)
+	return recording, nil, err
+}
+
+func readRecording(input io.Reader) (*tape.Tape, io.Reader, error) {
+	buffered := bufio.NewReader(input)
+	start, _ := buffered.Peek(buffered.Size())
+	text := dump.Text
+	if _, err := gzip.NewReader(bytes.NewReader(start)); err == nil {
+		text = func(r io.Reader) io.Reader {
+			unzipped, _ := gzip.NewReader(r) // the same header has just been read
+			return dump.Text(unzipped)
+		}
+	}
+	if first, _ := io.ReadAll(io.LimitReader(text(bytes.NewReader(start)), 256)); !tape.Recognises(first) {
+		return nil, buffered, nil
+	}
+	recording, err := tape.Read(text(buffered))
+	return recording, nil, err
+}
+
+// Run implements Source.
+func (r *Replay) Run(ctx context.Context, send func([]object.Change)) { r.player.Run(ctx, send) }
+
+// Want implements Source. A replay has all that it will ever have.
+func (r *Replay) Want([]object.Need) {}
+
+// Now implements Source.
+func (r *Replay) Now() time.Time { return r.player.Playback().At }
+
+// About implements Source.
+func (r *Replay) About() About { return r.about }
+
+// Playback is where a Replay stands.
+type Playback = tape.Playback
+
+// Playback returns the replay's clock and how it runs.
+func (r *Replay) Playback() Playback { return r.player.Playback() }
+
+// Set moves the clock, within the recording, and sets how it runs.
+func (r *Replay) Set(at time.Time, speed float64, paused bool) { r.player.Set(at, speed, paused) }
+
+// Step pauses at the next change.
+func (r *Replay) Step() { r.player.Step() }
+
+// Document implements Source.
+func (r *Replay) Document(_ context.Context, o *object.Object) (document []byte, trimmed bool, err error) {
+	if r.dump != nil {
+		if whole, kept := r.dump.Document(o.Key()); kept {
+			return whole, false, nil
+		}
+	}
+	document, err = manifest(o)
+	return document, true, err
+}
+
+// Log implements Source.
+func (r *Replay) Log(_ context.Context, from answer.LogSource, _ bool, deliver func(Log)) error {
+	if r.dump == nil {
+		return errors.New("a recording holds no logs")
+	}
+	for _, previous := range []bool{from.Previous, !from.Previous} {
+		if text, cut, ok := r.dump.Log(from.Pod, from.Container, previous); ok {
+			return readLog(bytes.NewReader(text), Log{Cut: cut, Previous: previous}, false, deliver)
+		}
+	}
+	return fmt.Errorf("the dump holds no log of %s", from.Pod)
+}

@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/ui/internal/present"
+	"github.com/holdup/holdup/ui/internal/session"
+)
+
+// causeFilter is --actor and --cause.
+type causeFilter struct{ actors, codes []string }
+
+var actors = []string{string(answer.User), string(answer.Operator), string(answer.Nobody)}
+
+func codes() (all []string) {
+	for _, code := range answer.Codes() {
+		all = append(all, string(code))
+	}
+	return all
+}
+
+func (f *causeFilter) addTo(command *cobra.Command) *cobra.Command {
+	command.Flags().StringSliceVar(&f.actors, "actor", nil, "only those with a cause for this `ACTOR`: user, operator or nobody")
+	command.Flags().StringSliceVar(&f.codes, "cause", nil, "only those with this cause `CODE`")
+	_ = command.RegisterFlagCompletionFunc("actor", cobra.FixedCompletions(actors, cobra.ShellCompDirectiveNoFileComp))
+	_ = command.RegisterFlagCompletionFunc("cause", cobra.FixedCompletions(codes(), cobra.ShellCompDirectiveNoFileComp))
+	command.PreRunE = func(*cobra.Command, []string) error {
+		if err := spelled("--actor", f.actors, actors); err != nil {
+			return err
+		}
+		return spelled("--cause", f.codes, codes())
+	}
+	return command
+}
+
+// spelled puts values into their proper letter case. A value that matches nothing would silently hide every finding.
+func spelled(flag string, values, known []string) error {
+	for i, value := range values {
+		at := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(name, value) })
+		if at < 0 {
+			return fmt.Errorf("%s %q is none of %s", flag, value, strings.Join(known, ", "))
+		}
+		values[i] = known[at]
+	}
+	return nil
+}
+
+func (f *causeFilter) apply(items []answer.Item) []answer.Item {
+	return slices.DeleteFunc(slices.Clone(items), func(item answer.Item) bool {
+		return len(f.actors)+len(f.codes) > 0 && !slices.ContainsFunc(item.Causes, func(cause answer.Cause) bool {
+			return (f.actors == nil || slices.Contains(f.actors, string(cause.Actor))) && (f.codes == nil || slices.Contains(f.codes, string(cause.Code)))
+		})
+	})
+}
+
+func (c *cli) stuckCommand() *cobra.Command {
+	var filter causeFilter
+	var all bool
+	command := &cobra.Command{
+		Use: "stuck", Short: "List overdue deletions with their root causes", Args: cobra.NoArgs,
+		RunE: c.runs(func(ctx context.Context, _ []string) error { return c.stuck(ctx, filter, all) }),
+	}
+	command.Flags().BoolVar(&all, "all", false, "also list deletions that are still in time")
+	return c.addOutputFlags(filter.addTo(command))
+}
+
+func (c *cli) stuck(ctx context.Context, filter causeFilter, all bool) error {
+	question := c.question()
+	question.Deletions, question.InTime = true, all
+	view, err := c.ask(ctx, question)
+	if err != nil {
+		return err
+	}
+	items, empty := filter.apply(view.Deletions), "Nothing is stuck."
+	if len(view.Deletions) > 0 {
+		empty = "Nothing that is stuck matches the filter."
+	} else if view.InTime > 0 {
+		empty = fmt.Sprintf("Nothing is stuck; %s still in time (see --all).", present.Count(view.InTime, "deletion"))
+	}
+	findings := slices.ContainsFunc(items, func(item answer.Item) bool { return item.State == answer.Stuck })
+	return emit(c, view, items, findings, func() error { return c.itemTable(view, items, empty) })
+}
+
+func (c *cli) problemsCommand() *cobra.Command {
+	var filter causeFilter
+	return c.addOutputFlags(filter.addTo(&cobra.Command{
+		Use: "problems", Short: "List trouble that is no deletion, and what will block the next one", Args: cobra.NoArgs,
+		RunE: c.runs(func(ctx context.Context, _ []string) error {
+			question := c.question()
+			question.Problems = true
+			view, err := c.ask(ctx, question)
+			if err != nil {
+				return err
+			}
+			items := filter.apply(view.Problems)
+			return emit(c, view, items, len(items) > 0, func() error { return c.itemTable(view, items, "No problems.") })
+		}),
+	}))
+}
+
+func (c *cli) itemTable(view session.View, items []answer.Item, empty string) error {
+	rows := [][]string{{"NAMESPACE", "KIND", "NAME", "AGE", "CAUSE", "ACTOR", "ROOT", "STATE", "CONFIDENCE", "FINALIZERS", "SUMMARY"}}
+	for _, item := range items {
+		var finalizers []string
+		for _, f := range item.Finalizers {
+			finalizers = append(finalizers, f.Name)
+		}
+		for _, cause := range present.Distinct(item.Causes) {
+			root := cause.Object.String()
+			if cause.Object == item.Object {
+				root = "itself"
+			}
+			if cause.Count > 1 {
+				root += fmt.Sprintf(" (+%d)", cause.Count-1)
+			}
+			rows = append(rows, []string{
+				item.Object.Namespace, item.Object.Kind, item.Object.Name, present.Age(item.Since, view.ObservedAt), string(cause.Code),
+				present.Actor(cause.Cause), root, string(item.State), string(cause.Confidence), strings.Join(finalizers, ","), cause.Summary,
+			})
+		}
+	}
+	return c.table(rows, 7, empty)
+}
+
+func (c *cli) remediationsCommand() *cobra.Command {
+	return c.addOutputFlags(&cobra.Command{
+		Use: "remediations", Short: "List the nodes that a NodeHealthCheck is concerned with, and what happens next", Args: cobra.NoArgs,
+		RunE: c.runs(func(ctx context.Context, _ []string) error {
+			view, err := c.ask(ctx, answer.Question{Remediations: true})
+			if err != nil {
+				return err
+			}
+			return emit(c, view, view.Remediations, len(view.Remediations) > 0, func() error {
+				rows := [][]string{{"NODE", "CHECK", "STATE", "NEXT", "REMEDIATIONS", "SUMMARY"}}
+				for _, r := range view.Remediations {
+					var made []string
+					for _, attempt := range r.Remediations {
+						made = append(made, attempt.Object.Kind+"/"+attempt.Object.Name)
+					}
+					rows = append(rows, []string{
+						r.Object.Name, r.Check.Name, present.RemediationState(&r).String(), present.RemediationNext(&r, view.ObservedAt), strings.Join(made, ","), r.Summary,
+					})
+				}
+				return c.table(rows, 5, "No node is unhealthy under a NodeHealthCheck.")
+			})
+		}),
+	})
+}

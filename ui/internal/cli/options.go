@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/ui/internal/settings"
+	"github.com/holdup/holdup/ui/internal/text"
+)
+
+// options are the flags that every command takes, and the settings beneath them.
+type options struct {
+	kube     *genericclioptions.ConfigFlags
+	settings settings.Settings
+
+	olderThan   time.Duration
+	targets     targets
+	allowWrites bool
+	ascii       bool
+	everywhere  bool
+
+	demo     bool
+	from     []string
+	complete bool
+	at       string
+
+	output   format
+	exitCode bool
+}
+
+// targets is --target-context.
+type targets map[string]string
+
+func (t *targets) Set(value string) error {
+	owner, context, owned := strings.Cut(value, "=")
+	if !owned {
+		owner, context = "", value
+	}
+	if context == "" || owned && owner == "" {
+		return errors.New("it must be CONTEXT or OWNER=CONTEXT")
+	}
+	if known := (*t)[owner]; known != "" && known != context {
+		return errors.New("that owner already has the context " + known)
+	}
+	if *t == nil {
+		*t = targets{}
+	}
+	(*t)[owner] = context
+	return nil
+}
+
+func (t *targets) String() string { return "" }
+func (t *targets) Type() string   { return "[OWNER=]CONTEXT" }
+
+func (o *options) addFlags(flags *pflag.FlagSet) {
+	flags.DurationVar(&o.olderThan, "older-than", time.Minute, "how long a wait must last to count")
+	flags.Var(&o.targets, "target-context", "where an owner's objects live; may be repeated")
+	flags.BoolVar(&o.allowWrites, "allow-writes", false, "allow the removal of a finalizer; without it only reads are sent")
+	flags.BoolVar(&o.ascii, "ascii", false, "draw with ASCII alone")
+	flags.BoolVarP(&o.everywhere, "all-namespaces", "A", false, "list all namespaces, which is the default")
+	flags.BoolVar(&o.demo, "demo", false, "play the built-in recording in place of a cluster")
+	flags.StringArrayVar(&o.from, "from", nil, "read a recording or a dump (`FILE`, folder or -) in place of a cluster; may be repeated")
+	flags.BoolVar(&o.complete, "complete", false, "the dump holds every object, so what it lacks does not exist")
+	flags.StringVar(&o.at, "at", "", "the `TIME` in a recording: RFC 3339, 15:04:05 in UTC, +30s from its start or -30s from its end")
+	_ = flags.MarkHidden("all-namespaces")
+}
+
+func (o *options) replayed() bool { return o.demo || len(o.from) > 0 }
+
+func (o *options) prepare(flags *pflag.FlagSet) (err error) {
+	switch {
+	case o.olderThan < 0:
+		return wrongCallf("--older-than must not be negative")
+	case o.demo && len(o.from) > 0:
+		return wrongCallf("--demo and --from exclude each other")
+	case o.complete && len(o.from) == 0:
+		return wrongCallf("--complete goes with --from")
+	case o.at != "" && !o.replayed():
+		return wrongCallf("--at goes with --from or --demo")
+	case o.replayed() && len(o.targets) > 0:
+		return wrongCallf("--target-context needs a live cluster; a recording brings its own targets")
+	case o.replayed() && o.allowWrites:
+		return wrongCallf("--allow-writes needs a live cluster")
+	}
+	if o.settings, err = settings.Load(); err != nil {
+		return err
+	}
+	if !flags.Changed("older-than") {
+		o.olderThan = o.settings.OlderThan
+	}
+	return nil
+}
+
+// question is what every list begins with.
+func (o *options) question() answer.Question {
+	if o.everywhere {
+		return answer.Question{OlderThan: o.olderThan}
+	}
+	return answer.Question{Namespace: *o.kube.Namespace, OlderThan: o.olderThan}
+}
+
+// terminal returns the size of a stream that is a terminal.
+func terminal(stream any) (width, height int, is bool) {
+	file, isFile := stream.(*os.File)
+	if !isFile || !term.IsTerminal(int(file.Fd())) {
+		return 0, 0, false
+	}
+	width, height, _ = term.GetSize(int(file.Fd()))
+	return width, height, true
+}
+
+func (c *cli) painter() *text.Painter {
+	_, _, isTerminal := terminal(c.Out)
+	name := os.Getenv("TERM")
+	return text.NewPainter(text.Look{
+		Styled: isTerminal && name != "dumb", Colour: os.Getenv("NO_COLOR") == "" && !strings.HasPrefix(name, "vt"),
+		ASCII: c.ascii || c.settings.ASCII || name == "dumb" && isTerminal,
+	})
+}
+
+func (c *cli) print(lines []text.Line) error {
+	width, _, _ := terminal(c.Out)
+	return c.painter().Print(c.Out, lines, width)
+}

@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/ui/internal/present"
+	"github.com/holdup/holdup/ui/internal/session"
+	"github.com/holdup/holdup/ui/internal/text"
+)
+
+// format is -o.
+type format string
+
+const (
+	asTable format = "table"
+	asWide  format = "wide"
+	asJSON  format = "json"
+	asYAML  format = "yaml"
+)
+
+var formats = []string{string(asTable), string(asWide), string(asJSON), string(asYAML)}
+
+func (f *format) Set(value string) error {
+	if !slices.Contains(formats, value) {
+		return errors.New("it must be table, wide, json or yaml")
+	}
+	*f = format(value)
+	return nil
+}
+
+func (f *format) String() string { return string(*f) }
+func (f *format) Type() string   { return "FORMAT" }
+func (f *format) isData() bool   { return *f == asJSON || *f == asYAML }
+
+func (c *cli) addOutputFlags(command *cobra.Command) *cobra.Command {
+	command.Flags().VarP(&c.output, "output", "o", "table, wide, json or yaml")
+	command.Flags().BoolVar(&c.exitCode, "exit-code", false, "exit with 3 for findings, and 4 for none but with blind spots")
+	_ = command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+	return command
+}
+
+// document is the schema holdup/v1.
+type document[T any] struct {
+	Schema     string                        `json:"schema"`
+	ObservedAt time.Time                     `json:"observedAt"`
+	BlindSpots answer.List[answer.BlindSpot] `json:"blindSpots"`
+	Items      answer.List[T]                `json:"items"`
+}
+
+// emit prints items as data, or for people, and sets the exit code.
+func emit[T any](c *cli, view session.View, items []T, findings bool, forPeople func() error) error {
+	if c.exitCode && findings {
+		c.code = exitFindings
+	} else if c.exitCode && len(view.BlindSpots) > 0 {
+		c.code = exitBlindSpots
+	}
+	if !c.output.isData() {
+		defer c.blindSpots(view.BlindSpots)
+		return forPeople()
+	}
+	data, err := json.MarshalIndent(document[T]{"holdup/v1", view.ObservedAt, view.BlindSpots, items}, "", "  ")
+	if err != nil {
+		return err
+	}
+	if data = append(escapeInvisible(data), '\n'); c.output == asYAML {
+		if data, err = yaml.JSONToYAML(data); err != nil {
+			return err
+		}
+	}
+	_, err = c.Out.Write(data)
+	return err
+}
+
+// escapeInvisible escapes what JSON allows raw and a terminal would act on, such as the one-character form of CSI.
+func escapeInvisible(data []byte) []byte {
+	out := make([]byte, 0, len(data)+1)
+	for _, r := range string(data) {
+		switch {
+		case r <= '~':
+			out = append(out, byte(r))
+		case unicode.IsGraphic(r) || r > 0xffff && !utf16.IsSurrogate(r):
+			out = append(out, string(r)...)
+		default:
+			out = fmt.Appendf(out, `\u%04x`, r)
+		}
+	}
+	return out
+}
+
+// remark writes to stderr, which keeps stdout for the answer.
+func (c *cli) remark(line string) { _, _ = fmt.Fprintln(c.Err, text.Clean(line)) }
+
+func (c *cli) blindSpots(spots []answer.BlindSpot) {
+	const most = 5
+	if len(spots) == 0 {
+		return
+	}
+	c.remark(present.Count(len(spots), "blind spot") + ", which may hide more:")
+	for _, spot := range spots[:min(len(spots), most)] {
+		c.remark(present.BlindSpot(spot).String())
+	}
+	if len(spots) > most {
+		c.remark(fmt.Sprintf("* and %d more; -o yaml lists them all", len(spots)-most))
+	}
+}
+
+// table prints rows, the first of which is the heading. The columns after the narrow ones need -o wide.
+func (c *cli) table(rows [][]string, narrow int, empty string) error {
+	if len(rows) == 1 {
+		c.remark(empty)
+		return nil
+	}
+	writer, ascii := tabwriter.NewWriter(c.Out, 0, 0, 2, ' ', 0), c.painter().ASCII
+	for _, row := range rows {
+		if c.output != asWide {
+			row = row[:narrow]
+		}
+		for i, cell := range row {
+			if row[i] = text.Clean(cell); cell == "" {
+				row[i] = "-"
+			} else if ascii {
+				row[i] = text.ASCII(row[i])
+			}
+		}
+		_, _ = fmt.Fprintln(writer, strings.Join(row, "\t"))
+	}
+	return writer.Flush()
+}

@@ -1,0 +1,177 @@
+package console
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/holdup/holdup/keymap"
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/ui/internal/session"
+	"github.com/holdup/holdup/ui/internal/text"
+)
+
+const noticeTime = 6 * time.Second
+
+type app struct {
+	*env
+	width, height int
+	browser       *browser
+	// stack has the browser at its bottom.
+	stack []screen
+	asked answer.Question
+
+	notice      noticeMsg
+	noticeUntil time.Time
+	switchTo    string
+}
+
+func newApp(ctx context.Context, options Options) *app {
+	a := &app{env: &env{Options: options, ctx: ctx, view: session.View{Diagnosis: &answer.Diagnosis{Pending: true}}}}
+	a.browser = newBrowser(a.env)
+	a.stack = []screen{a.browser}
+	a.notice, a.noticeUntil = noticeMsg{text.Warn, options.Notice}, time.Now().Add(2*noticeTime)
+	a.askAgain()
+	return a
+}
+
+func (a *app) top() screen { return a.stack[len(a.stack)-1] }
+
+func (a *app) Init() tea.Cmd { return nil }
+
+func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	var commands []tea.Cmd
+	for a.post(msg); len(a.queue) > 0; {
+		next := a.queue[0]
+		a.queue = a.queue[1:]
+		commands = append(commands, a.route(next))
+	}
+	a.askAgain()
+	return a, tea.Batch(commands...)
+}
+
+func (a *app) route(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case tea.KeyMsg:
+		return a.press(msg)
+	case laterKeys:
+		a.post(tea.KeyMsg{Type: tea.KeyRunes, Runes: msg})
+		return nil
+	case tea.WindowSizeMsg:
+		a.width, a.height = msg.Width, msg.Height
+		return nil
+	case pushMsg:
+		a.stack = append(a.stack, msg.screen)
+		return msg.screen.update(a.view)
+	case popMsg:
+		if c, ok := a.top().(closer); ok {
+			c.close()
+		}
+		a.stack = a.stack[:max(1, len(a.stack)-1)]
+		return nil
+	case noticeMsg:
+		a.notice, a.noticeUntil = msg, time.Now().Add(noticeTime)
+		return nil
+	case contextMsg:
+		a.switchTo = string(msg)
+		return tea.Quit
+	case namespaceMsg:
+		a.Question.Namespace = string(msg)
+	case session.View:
+		a.view = msg
+	}
+	commands := make([]tea.Cmd, len(a.stack))
+	for i, s := range a.stack {
+		commands[i] = s.update(msg)
+	}
+	return tea.Batch(commands...)
+}
+
+func (a *app) press(key tea.KeyMsg) tea.Cmd {
+	a.notice.text = ""
+	if t, ok := a.top().(typist); ok && t.input() != nil && key.Type != tea.KeyCtrlC && key.Type != tea.KeyCtrlZ {
+		return a.top().update(key)
+	}
+	// Over a slow link, several keys arrive as one message.
+	if key.Type == tea.KeyRunes && len(key.Runes) > 1 && !key.Paste {
+		a.post(tea.KeyMsg{Type: tea.KeyRunes, Runes: key.Runes[:1]})
+		a.post(laterKeys(key.Runes[1:]))
+		return nil
+	}
+	switch action := a.Keys.Action(key.String()); {
+	case action == keymap.Quit, key.Type == tea.KeyCtrlC:
+		return tea.Quit
+	case action == keymap.Suspend:
+		return tea.Suspend
+	case a.play(action):
+	case a.open(action):
+	default:
+		return a.top().update(action)
+	}
+	return nil
+}
+
+// open handles the screens that can be reached from anywhere.
+func (a *app) open(action keymap.Action) bool {
+	makers := map[keymap.Action]func(*env) screen{
+		keymap.Help: newHelp, keymap.BlindSpots: newBlindSpots,
+		keymap.Find: newFinder, keymap.Namespace: newNamespacePicker, keymap.Context: newContextPicker,
+	}
+	maker := makers[action]
+	if maker == nil {
+		return false
+	}
+	if action != keymap.Help && action != keymap.BlindSpots {
+		for range a.stack[1:] {
+			a.pop()
+		}
+	}
+	a.push(maker(a.env))
+	return true
+}
+
+func (a *app) askAgain() {
+	q := a.Question
+	q.Deletions, q.Problems, q.Remediations, q.AllKinds = true, true, true, true
+	for _, s := range a.stack {
+		if asker, ok := s.(asker); ok {
+			asker.ask(&q)
+		}
+	}
+	q.Focus = slices.Compact(q.Focus)
+	if !reflect.DeepEqual(q, a.asked) {
+		a.asked = q
+		a.Session.Ask(q)
+	}
+}
+
+func (a *app) View() string {
+	if a.width == 0 {
+		return ""
+	}
+	if err := Fits(a.width, a.height); err != nil {
+		return err.Error()
+	}
+	height := a.height - 2
+	body := a.top().draw(a.width, height)
+	rows := make([]string, 0, a.height)
+	rows = append(rows, a.Painter.Paint(a.header()))
+	for _, line := range padded(body, height) {
+		if line.Width() > a.width {
+			line = line.Fit(a.width)
+		}
+		rows = append(rows, strings.TrimRight(a.Painter.Paint(line), " "))
+	}
+	return strings.Join(append(rows, a.footer()), "\n")
+}
+
+// padded returns exactly so many lines.
+func padded(lines []text.Line, height int) []text.Line {
+	result := make([]text.Line, max(0, height))
+	copy(result, lines)
+	return result
+}

@@ -1,0 +1,104 @@
+// Package console is the terminal console. The root routes messages and draws the frame; screens decide.
+package console
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/holdup/holdup/keymap"
+	"github.com/holdup/holdup/kube"
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/ui/internal/session"
+	"github.com/holdup/holdup/ui/internal/text"
+)
+
+// The smallest terminal in which the panes can be read.
+const (
+	minWidth  = 60
+	minHeight = 15
+	// framesPerSecond is also how often an idle console wakes up.
+	framesPerSecond = 40
+)
+
+// Releaser is the one write.
+type Releaser interface {
+	Release(ctx context.Context, order kube.Release) (backup string, err error)
+}
+
+// Options are what a console runs on.
+type Options struct {
+	Session *session.Session
+	// Question has the namespace and the threshold to begin with.
+	Question answer.Question
+	Keys     keymap.Map
+	Painter  *text.Painter
+	// Replay is set for a recording, and Releaser under --allow-writes.
+	Replay   *kube.Replay
+	Releaser Releaser
+	StateDir string
+	// Notice is shown at first.
+	Notice string
+	// In is nil where standard input is no terminal, and the console has to open one.
+	In  io.Reader
+	Out io.Writer
+}
+
+// Result is how a console ended.
+type Result struct {
+	// Parting is the selected answer, for the scrollback.
+	Parting []text.Line
+	// SwitchTo is the context that the user picked. It is reached with the screen closed, since a login may prompt.
+	SwitchTo string
+}
+
+// Fits says why a terminal is too small, if it is.
+func Fits(width, height int) error {
+	if width < minWidth || height < minHeight {
+		return fmt.Errorf("the terminal is too small: %dx%d, and the console needs %dx%d", width, height, minWidth, minHeight)
+	}
+	return nil
+}
+
+// Run shows the console until the user quits or the context ends, and restores the terminal either way.
+func Run(ctx context.Context, options Options) (Result, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	root := newApp(ctx, options)
+	input := tea.WithInput(options.In)
+	if options.In == nil {
+		input = tea.WithInputTTY()
+	}
+	program := tea.NewProgram(root, input, tea.WithOutput(options.Out), tea.WithAltScreen(), tea.WithoutSignalHandler(), tea.WithFPS(framesPerSecond))
+	go relay(ctx, options.Session, program)
+	if _, err := program.Run(); err != nil && !errors.Is(err, tea.ErrProgramKilled) || errors.Is(err, tea.ErrProgramPanic) {
+		return Result{}, err
+	}
+	if root.switchTo != "" {
+		return Result{SwitchTo: root.switchTo}, nil
+	}
+	return Result{Parting: root.browser.parting()}, nil
+}
+
+type tickMsg struct{}
+
+// relay is the one way by which background data enters.
+func relay(ctx context.Context, s *session.Session, program *tea.Program) {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			program.Quit()
+			return
+		case view := <-s.Views():
+			program.Send(view)
+		case <-ticker.C:
+			program.Send(tickMsg{})
+		}
+	}
+}

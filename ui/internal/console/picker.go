@@ -1,0 +1,219 @@
+package console
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/holdup/holdup/keymap"
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/object"
+	"github.com/holdup/holdup/ui/internal/search"
+	"github.com/holdup/holdup/ui/internal/session"
+	"github.com/holdup/holdup/ui/internal/text"
+)
+
+const (
+	mostHits = 200
+	// indexLife is how long a picker works on one list of the cluster's objects.
+	indexLife = 3 * time.Second
+)
+
+// choices is what a picker offers.
+type choices struct {
+	index *search.Index
+	// pick returns the message for a choice, and note what to show beside it.
+	pick func(at int) tea.Msg
+	note func(at int) string
+}
+
+// picker is fuzzy search. Indexing and matching run in commands, so that typing never waits for them.
+type picker struct {
+	*env
+	title string
+	query *prompt
+	// kinds, if not nil, are those whose objects build turns into choices.
+	kinds []object.Kind
+	build func([]*object.Object) choices
+	// typed, if set, accepts text that matches no choice.
+	typed func(string) tea.Msg
+
+	choices  choices
+	indexed  time.Time
+	indexing bool
+	result   foundMsg
+	cursor   int
+	// accepted is set where enter came before the hits for what was typed.
+	accepted bool
+}
+
+type indexedMsg struct {
+	picker *picker
+	choices
+}
+
+type foundMsg struct {
+	picker *picker
+	query  string
+	choices
+	hits  []search.Hit
+	total int
+}
+
+func newFinder(e *env) screen {
+	return &picker{env: e, title: "Find any object", query: newPrompt(e, "Find:", ""), kinds: []object.Kind{}, build: func(objects []*object.Object) choices {
+		labels := make([]string, len(objects))
+		for i, o := range objects {
+			labels[i] = text.Clean(o.String())
+		}
+		return choices{search.New(labels), func(at int) tea.Msg { return openMsg(objects[at].Key()) }, func(at int) string {
+			if objects[at].Deletion != nil {
+				return "deleting  " + objects[at].Type.Group
+			}
+			return objects[at].Type.Group
+		}}
+	}}
+}
+
+func newNamespacePicker(e *env) screen {
+	return &picker{
+		env: e, title: "Namespace", query: newPrompt(e, "Namespace:", ""), kinds: []object.Kind{object.Namespace},
+		typed: func(name string) tea.Msg { return namespaceMsg(name) }, // whoever may not list namespaces still knows their own
+		build: func(objects []*object.Object) choices {
+			names, labels := []string{""}, []string{"all namespaces"}
+			for _, o := range objects {
+				names, labels = append(names, o.Name), append(labels, text.Clean(o.Name))
+			}
+			return choices{index: search.New(labels), pick: func(at int) tea.Msg { return namespaceMsg(names[at]) }}
+		},
+	}
+}
+
+func newContextPicker(e *env) screen {
+	about := e.Session.Source.About()
+	labels := make([]string, len(about.Contexts))
+	for i, name := range about.Contexts {
+		labels[i] = text.Clean(name)
+	}
+	p := &picker{env: e, title: "Context", query: newPrompt(e, "Context:", "")}
+	p.choices = choices{search.New(labels), func(at int) tea.Msg { return contextMsg(about.Contexts[at]) }, func(at int) string {
+		if about.Contexts[at] == about.Context {
+			return "current; pick it to log in again"
+		}
+		return ""
+	}}
+	return p
+}
+
+func (p *picker) input() *prompt         { return p.query }
+func (p *picker) hints() []keymap.Action { return nil }
+
+func (p *picker) stale() bool {
+	return p.kinds != nil && !p.indexing && time.Since(p.indexed) > indexLife
+}
+
+func (p *picker) ask(q *answer.Question) {
+	if p.stale() {
+		q.Index = p.kinds
+	}
+}
+
+func (p *picker) update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case tea.KeyMsg:
+		return p.press(msg)
+	case session.View:
+		if p.stale() && msg.Question.Index != nil && slices.Equal(msg.Question.Index, p.kinds) {
+			p.indexing = true
+			return func() tea.Msg { return indexedMsg{p, p.build(msg.Index)} }
+		}
+		if p.result.picker == nil {
+			return p.find()
+		}
+	case indexedMsg:
+		if msg.picker == p {
+			p.choices, p.indexed, p.indexing = msg.choices, time.Now(), false
+			return p.find()
+		}
+	case foundMsg:
+		if msg.picker == p && msg.query == p.query.Value() {
+			p.adopt(msg)
+		}
+	}
+	return nil
+}
+
+func (p *picker) find() tea.Cmd {
+	result := foundMsg{picker: p, query: p.query.Value(), choices: p.choices}
+	if result.index == nil {
+		return nil
+	}
+	return func() tea.Msg {
+		result.hits, result.total = result.index.Find(result.query, mostHits)
+		return result
+	}
+}
+
+func (p *picker) adopt(result foundMsg) {
+	if p.cursor > 0 && p.cursor < len(p.result.hits) {
+		label := p.result.hits[p.cursor].Label
+		p.cursor = max(0, slices.IndexFunc(result.hits, func(hit search.Hit) bool { return hit.Label == label }))
+	}
+	if p.result = result; p.accepted {
+		p.accept()
+	}
+}
+
+func (p *picker) accept() {
+	switch p.accepted = p.result.picker == nil || p.result.query != p.query.Value(); {
+	case p.accepted:
+	case p.cursor < len(p.result.hits):
+		p.pop()
+		p.post(p.result.pick(p.result.hits[p.cursor].At))
+	case p.typed != nil:
+		p.pop()
+		p.post(p.typed(p.query.Value()))
+	}
+}
+
+func (p *picker) press(key tea.KeyMsg) tea.Cmd {
+	moves := map[tea.KeyType]keymap.Action{
+		tea.KeyUp: keymap.Up, tea.KeyCtrlP: keymap.Up, tea.KeyDown: keymap.Down, tea.KeyCtrlN: keymap.Down, tea.KeyPgUp: keymap.PageUp, tea.KeyPgDown: keymap.PageDown,
+	}
+	switch move := moves[key.Type]; {
+	case key.Type == tea.KeyEsc:
+		p.pop()
+	case key.Type == tea.KeyEnter:
+		p.accept()
+	case move != "":
+		p.cursor, _ = moved(move, p.cursor, len(p.result.hits), 10)
+	case p.query.edit(key):
+		p.cursor = 0
+		return p.find()
+	}
+	return nil
+}
+
+func (p *picker) draw(width, height int) []text.Line {
+	note := text.Of(text.Faint, fmt.Sprintf("%d found · enter opens · esc closes", p.result.total))
+	lines := []text.Line{rule(text.Of(text.Strong, p.title), note, true, width)}
+	if p.result.picker == nil {
+		return append(lines, loading...)
+	}
+	first := max(0, p.cursor-(height-2))
+	for i := first; i < min(len(p.result.hits), first+height-1); i++ {
+		hit := p.result.hits[i]
+		line, style := text.Of(text.Plain, "  "), text.Plain
+		if i == p.cursor {
+			line, style = text.Of(text.Selected, "›").Add(text.Plain, " "), text.Strong
+		}
+		line = line.Join(text.Of(style, hit.Label).Highlight(func(offset int) bool { return slices.Contains(hit.Matched, offset) }))
+		if p.result.note != nil {
+			line = line.Add(text.Faint, "  "+p.result.note(hit.At))
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}

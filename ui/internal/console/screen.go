@@ -1,0 +1,90 @@
+package console
+
+import (
+	"context"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/holdup/holdup/keymap"
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/object"
+	"github.com/holdup/holdup/ui/internal/session"
+	"github.com/holdup/holdup/ui/internal/text"
+)
+
+// screen is what fills the frame. Only the topmost gets keys; all get every other message.
+type screen interface {
+	update(msg tea.Msg) tea.Cmd
+	draw(width, height int) []text.Line
+	// hints are the actions for the footer, the most useful first.
+	hints() []keymap.Action
+}
+
+// The optional abilities of a screen.
+type (
+	// asker adds to the standing question.
+	asker interface{ ask(*answer.Question) }
+	// typist has a text input open, which gets keys as they are.
+	typist interface{ input() *prompt }
+	closer interface{ close() }
+)
+
+// The messages by which screens navigate and talk to the root. A key reaches a screen as its keymap.Action.
+type (
+	pushMsg   struct{ screen screen }
+	popMsg    struct{}
+	noticeMsg struct {
+		style text.Style
+		text  string
+	}
+	openMsg      object.Key
+	namespaceMsg string
+	contextMsg   string
+	// laterKeys are typed characters that wait until the one before them has had its effect.
+	laterKeys []rune
+)
+
+// env is what all screens share.
+type env struct {
+	Options
+	ctx  context.Context //nolint:containedctx // the console's lifetime, for the commands that screens start
+	view session.View
+	// queue holds navigation until the present message is done. A tea.Cmd would let the next key overtake it.
+	queue []tea.Msg
+}
+
+func (e *env) post(msg tea.Msg) { e.queue = append(e.queue, msg) }
+func (e *env) push(s screen)    { e.post(pushMsg{s}) }
+func (e *env) pop()             { e.post(popMsg{}) }
+func (e *env) warn(what string) { e.post(noticeMsg{text.Warn, what}) }
+
+func (e *env) now() time.Time { return e.Session.Source.Now() }
+
+// keyFor names the key of an action, for hints within text.
+func (e *env) keyFor(action keymap.Action) string { return e.Keys.Binding(action).Help().Key }
+
+// focus returns the full answer about an object that some screen has asked for, or nil until it comes.
+func (e *env) focus(key object.Key) *answer.Focus {
+	for i := range e.view.Focus {
+		if focus := &e.view.Focus[i]; focus.Key == key && focus.Presence != answer.Pending {
+			return focus
+		}
+	}
+	return nil
+}
+
+var loading = []text.Line{text.Of(text.Faint, "Loading…")}
+
+// absence says why there is nothing to show of an object, if so.
+func absence(focus *answer.Focus) []text.Line {
+	switch {
+	case focus == nil:
+		return loading
+	case focus.Presence == answer.Absent:
+		return []text.Line{text.Of(text.Plain, focus.Key.String()+" does not exist.")}
+	case focus.Presence == answer.Unreadable:
+		return []text.Line{text.Of(text.Warn, focus.Key.String()+" is not in view: "+focus.Hidden)}
+	}
+	return nil
+}

@@ -1,0 +1,135 @@
+package present
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/ui/internal/text"
+)
+
+func controller(c answer.Controller) text.Line {
+	style := text.Plain
+	switch c.State {
+	case answer.Down, answer.Missing:
+		style = text.Bad
+	case answer.Running:
+		style = text.Good
+	case answer.External, answer.Undetermined:
+	}
+	name := c.Name
+	if c.Object.Name != "" {
+		name = c.Object.String()
+	}
+	return text.Of(style, string(c.State)).Add(text.Plain, strings.TrimSuffix(": "+name, ": ")).Add(text.Faint, " ("+string(c.Confidence)+")")
+}
+
+// Finalizer is the inspector's page on one finalizer.
+func Finalizer(f answer.Finalizer) []text.Line {
+	lines := []text.Line{
+		field("Added by", cmp.Or(f.AddedBy, "unknown: the API server, or managedFields do not say")),
+		field("Controller", "").Join(controller(f.Controller)),
+	}
+	for _, evidence := range f.Controller.Evidence {
+		lines = append(lines, bullet(strings.Repeat(" ", 14), evidence))
+	}
+	return append(lines, field("Waits for", f.WaitsFor), field("If removed", "").Add(text.Warn, "it leaves "+f.IfRemoved))
+}
+
+// Release is what a person has to read before they remove a finalizer.
+func Release(focus *answer.Focus, f answer.Finalizer, now time.Time) []text.Line {
+	item := &focus.Item
+	lines := slices.Concat([]text.Line{
+		text.Of(text.Plain, "Remove ").Add(text.Strong, f.Name).Add(text.Plain, " from ").Add(text.Strong, item.Object.String()).Add(text.Plain, "  ").Join(Standing(item, now)),
+		text.Of(text.Bad, "This cannot be undone: ").Add(text.Plain, "a terminating object takes no new finalizers."),
+	}, cautions(focus.Cautions[f.Name]), []text.Line{
+		field("Waits for", f.WaitsFor), field("If removed", "").Add(text.Warn, "it leaves "+f.IfRemoved), field("Controller", "").Join(controller(f.Controller)),
+		field("Version", "uid "+item.Object.UID+", resourceVersion "+item.Subject.ResourceVersion),
+	})
+	for _, cause := range Distinct(item.Causes) {
+		safer := *cause.Cause
+		safer.Next = slices.DeleteFunc(slices.Clone(safer.Next), func(step answer.Step) bool { return step.LastResort })
+		lines = slices.Concat(lines, Heading("Safer: mend the cause"), Verdict(&safer, now), Steps(&safer))
+	}
+	return lines
+}
+
+func cautions(reasons []string) (lines []text.Line) {
+	for _, reason := range reasons {
+		lines = append(lines, text.Of(text.Bad, "Needs force: ").Add(text.Plain, reason+"."))
+	}
+	return lines
+}
+
+// Aftermath says whether an object went, and what holds it if not.
+func Aftermath(before answer.Ref, after *answer.Focus, now time.Time) []text.Line {
+	if after.Presence == answer.Absent || after.Presence == answer.Found && after.Item.Object.UID != before.UID {
+		return []text.Line{text.Of(text.Good, before.String()+" is gone.")}
+	}
+	if after.Presence != answer.Found {
+		return []text.Line{text.Of(text.Warn, "Whether "+before.String()+" went cannot be seen: "+after.Hidden)}
+	}
+	return append([]text.Line{text.Of(text.Warn, before.String()+" is still there."), {}}, Why(&after.Item, now)...)
+}
+
+// RemediationState reads "withheld (MinHealthy)".
+func RemediationState(r *answer.Remediation) text.Line {
+	style, state := text.Warn, string(r.State)
+	if r.State == answer.Withheld || r.State == answer.Exhausted || r.State == answer.NodeGone || r.Flapping {
+		style = text.Bad
+	}
+	if r.Reason != "" {
+		state += " (" + string(r.Reason) + ")"
+	}
+	if r.Flapping {
+		state += " (flapping)"
+	}
+	return text.Of(style, state)
+}
+
+// RemediationNext reads "matches again in 4m10s", or is empty.
+func RemediationNext(r *answer.Remediation, now time.Time) string {
+	switch {
+	case r.NextAt.IsZero():
+		return ""
+	case r.NextAt.Before(now):
+		return r.Next + " now"
+	}
+	return r.Next + " " + Countdown(r.NextAt, now)
+}
+
+// Remediation is the inspector's page on a node.
+func Remediation(r *answer.Remediation, now time.Time) []text.Line {
+	lines := []text.Line{
+		text.Of(text.Strong, r.Object.String()+"  ").Join(RemediationState(r)).Add(text.Accent, "  "+RemediationNext(r, now)),
+		text.Of(text.Plain, r.Summary),
+		field("Check", r.Check.String()),
+	}
+	if len(r.Taints) > 0 {
+		lines = append(lines, field("Taints", strings.Join(r.Taints, ", ")))
+	}
+	for _, attempt := range r.Remediations {
+		lines = append(lines, Heading(attempt.Object.String())...)
+		add := func(label, value string, known bool) {
+			if known {
+				lines = append(lines, field(label, value))
+			}
+		}
+		at := func(t time.Time) string { return Stamp(t) + ", " + Countdown(t, now) }
+		add("Template", fmt.Sprintf("%s, step %d of %d", attempt.Template, attempt.Step, attempt.Steps), attempt.Step > 0)
+		add("Started", at(attempt.Started), !attempt.Started.IsZero())
+		add("Timed out", at(attempt.TimedOut), !attempt.TimedOut.IsZero())
+		add("Timeout", at(attempt.TimesOutAt), !attempt.TimesOutAt.IsZero())
+		add("Phase", attempt.Phase, attempt.Phase != "")
+		add("Deletion", "requested", attempt.Deleting)
+		add("Finalizers", cmp.Or(strings.Join(attempt.Finalizers, ", "), "none"), true)
+		for _, note := range attempt.Notes {
+			lines = append(lines, bullet("  ", note))
+		}
+		lines = append(lines, conditions(attempt.Conditions, "  ", now)...)
+	}
+	return lines
+}

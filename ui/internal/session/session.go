@@ -1,0 +1,200 @@
+// Package session is the pipeline: it applies a source's changes to the model, diagnoses, and tells the source what
+// the diagnosis needs. The console, the commands and the metrics all read its views.
+package session
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/holdup/holdup/kube"
+	"github.com/holdup/holdup/model"
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/object"
+)
+
+const (
+	// Between two diagnoses lies a pause that grows with their cost, so that a storm of changes cannot take a whole core.
+	shortestPause, longestPause = 20 * time.Millisecond, 60 * time.Millisecond
+	routinePause                = 30 * time.Second
+	// lingering is how long an object that has gone stays listed.
+	lingering = 5 * time.Second
+)
+
+// View is a diagnosis with the question that it answers.
+type View struct {
+	*answer.Diagnosis
+	Question answer.Question
+	// Gone are deletions that finished a moment ago, as they were last listed.
+	Gone   []answer.Item
+	serial int64
+}
+
+type ask struct {
+	question answer.Question
+	serial   int64
+}
+
+// Session runs the pipeline for one standing question.
+type Session struct {
+	Source kube.Source
+
+	changes chan []object.Change
+	asks    chan ask
+	views   chan View
+	serial  atomic.Int64
+}
+
+// Start runs a session until the context ends. It diagnoses nothing before the first Ask.
+func Start(ctx context.Context, source kube.Source, settings model.Settings) *Session {
+	s := &Session{Source: source, changes: make(chan []object.Change, 64), asks: make(chan ask, 1), views: make(chan View, 1)}
+	go source.Run(ctx, func(changes []object.Change) {
+		select {
+		case s.changes <- changes:
+		case <-ctx.Done():
+		}
+	})
+	go (&loop{Session: s, model: model.New(settings)}).run(ctx)
+	return s
+}
+
+// replace leaves only the newest value in a channel of one.
+func replace[T any](channel chan T, value T) {
+	for {
+		select {
+		case channel <- value:
+			return
+		case <-channel:
+		}
+	}
+}
+
+// Ask replaces the standing question.
+func (s *Session) Ask(question answer.Question) { replace(s.asks, ask{question, s.serial.Add(1)}) }
+
+// Views yields the newest view. A slow reader misses views, never changes.
+func (s *Session) Views() <-chan View { return s.views }
+
+// Settle asks, and waits for an answer that lacks nothing that can still be fetched.
+func (s *Session) Settle(ctx context.Context, question answer.Question) (View, error) {
+	s.Ask(question)
+	return s.Next(ctx)
+}
+
+// Next waits for the next settled answer to the standing question.
+func (s *Session) Next(ctx context.Context) (View, error) {
+	for {
+		select {
+		case <-ctx.Done():
+			return View{}, context.Cause(ctx)
+		case view := <-s.views:
+			if view.serial == s.serial.Load() && !view.Pending {
+				return view, nil
+			}
+		}
+	}
+}
+
+// loop owns the model.
+type loop struct {
+	*Session
+	model *model.Model
+	ask   ask
+	last  View
+	// goneUntil holds, for each of last.Gone, when it stops being listed.
+	goneUntil []time.Time
+	lastNow   time.Time
+	// rested is when the pause after the last diagnosis ends, and due when the next is to run.
+	rested, due time.Time
+	timer       *time.Timer
+}
+
+func (l *loop) run(ctx context.Context) {
+	l.timer, l.rested = time.NewTimer(time.Hour), time.Now()
+	defer l.timer.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case changes := <-l.changes:
+			l.apply(changes)
+		case l.ask = <-l.asks:
+			l.schedule(time.Now())
+		case <-l.timer.C:
+			for range len(l.changes) {
+				l.apply(<-l.changes)
+			}
+			if l.due = (time.Time{}); l.ask.serial > 0 {
+				l.diagnose()
+			}
+		}
+	}
+}
+
+func (l *loop) schedule(at time.Time) {
+	if l.due.IsZero() || at.Before(l.due) {
+		l.due = at
+		l.timer.Reset(time.Until(at))
+	}
+}
+
+func (l *loop) apply(changes []object.Change) {
+	notable := false
+	for _, change := range changes {
+		notable = l.model.Apply(change) || notable
+	}
+	// A recording's clock may stand, race or jump, so its source calls whenever it has moved.
+	if l.last.Diagnosis != nil && l.last.Status.Origin != object.Live {
+		now := l.Source.Now()
+		notable = notable || now.Before(l.lastNow) || !l.last.ValidUntil.IsZero() && now.After(l.last.ValidUntil)
+	}
+	if notable {
+		l.schedule(l.rested)
+	} else {
+		l.schedule(time.Now().Add(routinePause))
+	}
+}
+
+func (l *loop) diagnose() {
+	began, now := time.Now(), l.Source.Now()
+	view := View{Diagnosis: l.model.Diagnose(l.ask.question, now), Question: l.ask.question, serial: l.ask.serial}
+	view.Gone = l.gone(view, now)
+	l.last, l.lastNow = view, now
+	l.Source.Want(view.Needs)
+	replace(l.views, view)
+
+	cost := time.Since(began)
+	l.rested = time.Now().Add(min(max(4*cost, shortestPause), max(cost/2, longestPause)))
+	if !view.ValidUntil.IsZero() && view.Status.Origin == object.Live && view.Status.StaleSince.IsZero() {
+		l.schedule(began.Add(max(view.ValidUntil.Sub(now)+time.Millisecond, cost+shortestPause)))
+	}
+	if len(l.goneUntil) > 0 {
+		l.schedule(l.goneUntil[0])
+	}
+}
+
+// gone keeps the deletions that have just finished. One that has only dropped out of sight is not among them.
+func (l *loop) gone(view View, now time.Time) []answer.Item {
+	if l.last.Diagnosis == nil || now.Before(l.lastNow) || view.Question.Namespace != l.last.Question.Namespace {
+		l.goneUntil = nil
+		return nil
+	}
+	expired := 0
+	for expired < len(l.goneUntil) && !time.Now().Before(l.goneUntil[expired]) {
+		expired++
+	}
+	gone := slices.Clone(l.last.Gone[expired:])
+	l.goneUntil = l.goneUntil[expired:]
+	listed := make(map[string]bool, len(view.Deletions))
+	for i := range view.Deletions {
+		listed[view.Deletions[i].Object.UID] = true
+	}
+	for i := range l.last.Deletions {
+		if item := &l.last.Deletions[i]; !listed[item.Object.UID] && l.model.Presence(item.Object, now) == answer.Absent {
+			gone, l.goneUntil = append(gone, *item), append(l.goneUntil, time.Now().Add(lingering))
+			gone[len(gone)-1].State = answer.Gone
+		}
+	}
+	return gone
+}

@@ -1,0 +1,71 @@
+package text
+
+import (
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// split cuts a line after at most so many cells.
+func (l Line) split(cells int) (head, tail Line) {
+	for i, s := range l.spans {
+		if w := width(s.text); w <= cells {
+			cells -= w
+			continue
+		}
+		kept := ansi.Truncate(s.text, cells, "")
+		head.spans = append(l.spans[:i:i], span{kept, s.style})
+		tail.spans = append([]span{{s.text[len(kept):], s.style}}, l.spans[i+1:]...)
+		return head, tail
+	}
+	return l, Line{}
+}
+
+// Fit pads or cuts the line to exactly so many cells.
+func (l Line) Fit(cells int) Line {
+	if cells <= 0 {
+		return Line{}
+	}
+	if l.Width() > cells {
+		l, _ = l.split(cells - 1)
+		l = l.Add(Faint, "…")
+	}
+	return l.Add(Plain, strings.Repeat(" ", cells-l.Width()))
+}
+
+// Between puts one line at the left and another at the right. The left one gives way.
+func Between(left, right Line, cells int) Line {
+	return left.Fit(cells - right.Width()).Join(right).Fit(cells)
+}
+
+// Wrap breaks lines at spaces, or anywhere within a word that is too long. Nothing is lost.
+func Wrap(lines []Line, cells int) []Line {
+	wrapped := make([]Line, 0, len(lines))
+	for _, line := range lines {
+		wrapped = line.wrapInto(wrapped, max(cells, 4))
+	}
+	return wrapped
+}
+
+func (l Line) wrapInto(wrapped []Line, cells int) []Line {
+	hang := l.hang
+	if hang > cells/2 {
+		hang = min(4, cells/4)
+	}
+	indent := Of(Plain, strings.Repeat(" ", hang))
+	for rest := l; ; {
+		head, tail := rest.split(cells)
+		if len(tail.spans) == 0 {
+			return append(wrapped, rest)
+		}
+		plain := head.String()
+		if space := strings.LastIndex(plain, " "); !strings.HasPrefix(tail.String(), " ") && width(plain[:space+1]) > max(hang, cells/3) {
+			head, tail = rest.split(width(plain[:space+1]))
+		}
+		if head.Width() <= hang { // one character that is wider than the room
+			return append(wrapped, rest)
+		}
+		tail.spans[0].text = strings.TrimPrefix(tail.spans[0].text, " ")
+		wrapped, rest = append(wrapped, head), indent.Join(tail)
+	}
+}
