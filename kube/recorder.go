@@ -25,7 +25,7 @@ func Record(source Source, path string, overwrite bool) (*Recorder, error) {
 	if overwrite {
 		mode = os.O_TRUNC
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o600) //nolint:gosec // the user names the file
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return nil, fmt.Errorf("%s exists; pass --force to overwrite it", path)
 	} else if err != nil {

@@ -71,7 +71,7 @@ func recordingAt(path string, stdin io.Reader) (*tape.Tape, io.Reader, error) {
 	if path == "-" {
 		return readRecording(stdin)
 	}
-	file, err := os.Open(path) //nolint:gosec // the user names the file
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, nil, errors.Unwrap(err)
 	}

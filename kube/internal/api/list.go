@@ -26,7 +26,7 @@ var (
 )
 
 func readList(body io.Reader, q Query, each func(*object.Object)) (meta metav1.ListMeta, err error) {
-	reader := readers.Get().(*bufio.Reader) //nolint:forcetypeassert // nothing else is put
+	reader := readers.Get().(*bufio.Reader)
 	reader.Reset(body)
 	defer func() {
 		reader.Reset(nil)

@@ -27,7 +27,7 @@ type State struct {
 	// Outage is nil while it is.
 	Outage *Outage
 	// Lasts ends when that changes, and with it every stream that was opened under it.
-	Lasts context.Context //nolint:containedctx // a lifetime that many goroutines share
+	Lasts context.Context
 }
 
 // State returns the present state.

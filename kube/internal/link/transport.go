@@ -183,7 +183,7 @@ func (s slots) take(ctx context.Context, class Class) (free func(), err error) {
 	var pools, held []chan struct{}
 	if class.Group != "" {
 		pool, _ := s.groups.LoadOrStore(class.Group, make(chan struct{}, groupSlots))
-		pools = append(pools, pool.(chan struct{})) //nolint:forcetypeassert // nothing else is stored
+		pools = append(pools, pool.(chan struct{}))
 	}
 	switch {
 	case class.probe:

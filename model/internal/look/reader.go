@@ -106,5 +106,5 @@ func Memo[K comparable, V any](r *Reader, key K, compute func(*Reader) V) V {
 		r.memos[key] = m
 	}
 	r.Share(m.doubt)
-	return m.value.(V) //nolint:forcetypeassert // each key type belongs to one caller
+	return m.value.(V)
 }

@@ -48,7 +48,7 @@ type (
 // env is what all screens share.
 type env struct {
 	Options
-	ctx  context.Context //nolint:containedctx // the console's lifetime, for the commands that screens start
+	ctx  context.Context
 	view session.View
 	// queue holds navigation until the present message is done. A tea.Cmd would let the next key overtake it.
 	queue []tea.Msg

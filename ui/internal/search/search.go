@@ -23,7 +23,7 @@ type Index struct {
 func New(labels []string) *Index {
 	index := &Index{labels: labels, byLength: make([]int32, len(labels)), lower: make([]string, len(labels))}
 	for i := range labels {
-		index.byLength[i] = int32(i) //nolint:gosec // far fewer labels than that
+		index.byLength[i] = int32(i)
 	}
 	slices.SortFunc(index.byLength, func(a, b int32) int {
 		if order := len(labels[a]) - len(labels[b]); order != 0 {

@@ -79,7 +79,7 @@ func StateDir() string { return xdg("XDG_STATE_HOME", ".local", "state") }
 func Load() (Settings, error) {
 	path := filepath.Join(xdg("XDG_CONFIG_HOME", ".config"), "config.yaml")
 	var content []byte
-	handle, err := os.Open(path) //nolint:gosec // the user's own settings
+	handle, err := os.Open(path)
 	if err == nil {
 		defer func() { _ = handle.Close() }()
 		content, err = io.ReadAll(io.LimitReader(handle, maxBytes+1))
