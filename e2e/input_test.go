@@ -97,5 +97,5 @@ func TestWrongCalls(t *testing.T) {
 }
 
 func TestTerminalTooSmall(t *testing.T) {
-	sharedBench(t).openOn(terminal.Options{Width: 30, Height: 5}).await("small")
+	sharedBench(t).openOn(terminal.Options{Width: 50, Height: 10}).await("too small")
 }

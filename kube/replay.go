@@ -32,8 +32,8 @@ var demo []byte
 // Demo opens the built-in recording, whose clock runs on past its end.
 func Demo() (*Replay, error) {
 	recording, _, err := readRecording(bytes.NewReader(demo))
-	if err != nil {
-		return nil, err
+	if recording == nil {
+		return nil, errors.Join(errors.New("this build holds no demo"), err)
 	}
 	return play(recording, "demo", true), nil
 }

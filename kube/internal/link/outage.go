@@ -73,7 +73,14 @@ func (l *Link) Check(ctx context.Context) *Outage {
 
 func (l *Link) probe(ctx context.Context) {
 	done := make(chan *Outage, 1)
-	go func() { done <- l.ping(ctx) }()
+	go func() {
+		outage := l.ping(ctx)
+		// The first refusal makes client-go renew the credentials, so that an expiry need be no outage.
+		if outage != nil && outage.Reason == object.Unauthorized && l.State().Outage == nil {
+			outage = l.ping(ctx)
+		}
+		done <- outage
+	}()
 	var outage *Outage
 	select {
 	case outage = <-done:

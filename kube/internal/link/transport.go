@@ -118,7 +118,12 @@ func (t wire) RoundTrip(request *http.Request) (*http.Response, error) {
 		defer cancel(nil)
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	t.answered.Store(true)
+	// client-go runs the plugin on every 401 that it sees, so it gets to see only the probe's.
+	if t.answered.Swap(true) && response.StatusCode == http.StatusUnauthorized && t.login.plugin != nil && !class.probe {
+		timer.Stop()
+		defer cancel(nil)
+		return nil, errors.Join(t.Rejected(), response.Body.Close())
+	}
 	t.noteDate(response.Header.Get("Date"))
 	progress := func() {
 		now := time.Now().UnixNano()

@@ -209,7 +209,10 @@ func (b *browser) arrange(action keymap.Action) bool {
 }
 
 func (b *browser) hints() []keymap.Action {
-	hints := []keymap.Action{keymap.Open, keymap.Copy, keymap.Finalizers, keymap.NextPane, keymap.Filter, keymap.Find, keymap.Logs, keymap.YAML, keymap.Remediation, keymap.Preflight, keymap.Zoom, keymap.Sort, keymap.Report}
+	hints := []keymap.Action{
+		keymap.Filter, keymap.Find, keymap.NextPane, keymap.Copy, keymap.Finalizers, keymap.Logs,
+		keymap.Open, keymap.YAML, keymap.Remediation, keymap.Preflight, keymap.Zoom, keymap.Sort, keymap.Report,
+	}
 	if b.trail.depth > 0 || b.pane != listPane || b.zoomed {
 		hints = slices.Insert(hints, 0, keymap.Back)
 	}

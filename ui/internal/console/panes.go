@@ -76,12 +76,22 @@ func (b *browser) drawPane(p pane, s selection, width, height int, shared bool) 
 		names[warningsPane] += fmt.Sprintf(" (%d)", len(item.Warnings))
 	}
 	title := text.Of(text.Strong, names[p])
-	for other := p + 1; shared && other < panes; other++ {
-		title = title.Add(text.Faint, " › "+names[other])
+	if shared {
+		title = text.Line{}
+		for other := whyPane; other < panes; other++ {
+			if other == p {
+				title = title.Add(text.Strong, "["+names[other]+"]")
+			} else {
+				title = title.Add(text.Faint, " "+names[other]+" ")
+			}
+		}
 	}
 	note := b.trail.scroll[p].more()
 	if p == whyPane && s.item != nil && s.item.State != "" {
-		note = present.Standing(s.item, b.now()).Add(text.Plain, " "[:min(1, note.Width())]).Join(note)
+		if note.Width() > 0 {
+			note = text.Of(text.Plain, "  ").Join(note)
+		}
+		note = present.Standing(s.item, b.now()).Join(note)
 	}
 	return append([]text.Line{rule(title, note, b.pane == p, width)}, body...)
 }

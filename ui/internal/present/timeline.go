@@ -150,7 +150,6 @@ func (t track) ending(now time.Time) text.Line {
 // Timeline draws the histories of an item's chain as bars on one time axis, and then lists their transitions.
 func Timeline(item *answer.Item, now time.Time, cells int) []text.Line {
 	const endCells = 14
-	labelCells := min(30, cells/3)
 	perObject := make([][]track, len(item.Histories))
 	for i, history := range item.Histories {
 		perObject[i] = tracksOf(history.Transitions())
@@ -162,6 +161,10 @@ func Timeline(item *answer.Item, now time.Time, cells int) []text.Line {
 	all := slices.Concat(perObject...)
 	if len(all) == 0 {
 		return []text.Line{text.Of(text.Faint, "No conditions, finalizers or deletion on record.")}
+	}
+	labelCells := 0
+	for _, t := range all {
+		labelCells = min(max(labelCells, len(t.label)+1), cells/3)
 	}
 	a := fit(all, now, max(8, cells-labelCells-endCells-1))
 	var lines []text.Line

@@ -90,7 +90,11 @@ func Steps(cause *answer.Cause) []text.Line {
 			lines = append(lines, indent.Add(text.Faint, "Affects: "+step.Affects))
 		}
 		if step.Undo != "" {
-			lines = append(lines, indent.Add(text.Faint, "Undo: "+step.Undo).Verbatim())
+			undo := indent.Add(text.Faint, "Undo: "+step.Undo)
+			if strings.HasPrefix(step.Undo, "kubectl ") {
+				undo = undo.Verbatim()
+			}
+			lines = append(lines, undo)
 		}
 	}
 	return lines

@@ -54,9 +54,12 @@ func (l Line) wrapInto(wrapped []Line, cells int) []Line {
 	}
 	indent := Of(Plain, strings.Repeat(" ", hang))
 	for rest := l; ; {
-		head, tail := rest.split(cells)
-		if len(tail.spans) == 0 {
+		if rest.Width() <= cells {
 			return append(wrapped, rest)
+		}
+		head, tail := rest.split(cells)
+		if l.verbatim {
+			head, tail = rest.split(cells - len(` \`))
 		}
 		plain := head.String()
 		if space := strings.LastIndex(plain, " "); !strings.HasPrefix(tail.String(), " ") && width(plain[:space+1]) > max(hang, cells/3) {
@@ -64,6 +67,12 @@ func (l Line) wrapInto(wrapped []Line, cells int) []Line {
 		}
 		if head.Width() <= hang { // one character that is wider than the room
 			return append(wrapped, rest)
+		}
+		// A command that breaks between two words stays one command when it is selected with the mouse.
+		if l.verbatim && strings.HasSuffix(head.String(), " ") {
+			head = head.Add(Faint, `\`)
+		} else if l.verbatim && strings.HasPrefix(tail.String(), " ") {
+			head = head.Add(Faint, ` \`)
 		}
 		tail.spans[0].text = strings.TrimPrefix(tail.spans[0].text, " ")
 		wrapped, rest = append(wrapped, head), indent.Join(tail)

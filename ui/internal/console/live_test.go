@@ -1,0 +1,166 @@
+package console
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/holdup/holdup/kube"
+	"github.com/holdup/holdup/model/object"
+	"github.com/holdup/holdup/ui/internal/text"
+)
+
+var widgets = &object.Type{Kind: object.Kind{Group: "example.com", Name: "Widget"}, Version: "v1", Resource: "widgets", Namespaced: true}
+
+// feed is a live source that a test fills by hand.
+type feed struct {
+	kube.Source
+	changes chan []object.Change
+	began   time.Time
+}
+
+func newFeed(stuck, healthy int) *feed {
+	f := &feed{changes: make(chan []object.Change, 1024), began: time.Now()}
+	namespaces := &object.Type{Kind: object.Namespace, Version: "v1", Resource: "namespaces"}
+	first := []object.Change{{Discovery: &object.Discovery{Types: []*object.Type{namespaces, widgets}}}, {Put: &object.Object{Type: namespaces, Name: "shop"}}}
+	for i := range stuck + healthy {
+		first = append(first, object.Change{Put: f.widget(i, i < stuck)})
+	}
+	for _, kind := range []object.Kind{object.Namespace, widgets.Kind} {
+		first = append(first, object.Change{Coverage: &object.Coverage{Scope: object.Scope{Key: object.Key{Kind: kind}}, State: object.Synced}})
+	}
+	f.changes <- first
+	return f
+}
+
+// widget makes objects that are the older, the lower their number.
+func (f *feed) widget(number int, stuck bool) *object.Object {
+	name := fmt.Sprintf("w%d", number)
+	o := &object.Object{Type: widgets, Namespace: "shop", Name: name, UID: name, Finalizers: []object.Finalizer{{Name: "example.com/keep"}}}
+	if at := f.began.Add(-100*time.Hour + time.Duration(number)*time.Second); stuck {
+		o.Deletion, o.Body = &object.Deletion{Requested: at, Deadline: at}, &object.Body{JSON: []byte("{}")}
+	}
+	return o
+}
+
+func (f *feed) Run(ctx context.Context, send func([]object.Change)) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case changes := <-f.changes:
+			send(changes)
+		}
+	}
+}
+
+func (*feed) Want([]object.Need) {}
+func (*feed) Now() time.Time     { return time.Now() }
+func (*feed) About() kube.About  { return kube.About{Label: "test"} }
+
+func (d *desk) await(part string) {
+	for !strings.Contains(d.View(), part) {
+		d.receive()
+	}
+}
+
+func (d *desk) cursorLine() (int, string) {
+	lines := strings.Split(d.View(), "\n")
+	at := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "›") })
+	return at, lines[at]
+}
+
+func TestRowsHoldStillAndGoVisibly(t *testing.T) {
+	f := newFeed(30, 0)
+	d := sit(t, f, text.Look{}, 80, 24)
+	d.press("j j j j j j j j k")
+	at, line := d.cursorLine()
+
+	f.changes <- []object.Change{{Put: f.widget(-1, true)}, {Put: f.widget(-2, true)}}
+	d.await("Stuck (32)")
+	if nowAt, nowLine := d.cursorLine(); nowAt != at || nowLine != line || !strings.Contains(line, "shop/w7 ") {
+		t.Errorf("the cursor went from %d %q to %d %q", at, line, nowAt, nowLine)
+	}
+
+	f.changes <- []object.Change{{Gone: f.widget(7, true)}}
+	d.await("Stuck (31)")
+	if nowAt, nowLine := d.cursorLine(); nowAt != at || !strings.Contains(nowLine, "shop/w7 ") || !strings.Contains(nowLine, "gone") {
+		t.Errorf("the cursor is on %d %q", nowAt, nowLine)
+	}
+}
+
+func TestOutOfSightIsNotGone(t *testing.T) {
+	f := newFeed(3, 0)
+	d := sit(t, f, text.Look{}, 80, 24)
+	f.changes <- []object.Change{{Coverage: &object.Coverage{Scope: object.Scope{Key: object.Key{Kind: widgets.Kind}}, State: object.Unreadable, Reason: object.Forbidden}}}
+	d.await("1 blind spot")
+	if screen := d.View(); strings.Contains(screen, "gone") || !strings.Contains(screen, "as far as can be seen") {
+		t.Errorf("got\n%s", screen)
+	}
+}
+
+// storm sits before 50,000 objects, 10,000 of them stuck, of which 1,000 a second change.
+func storm(b *testing.B) (*desk, *feed) {
+	b.Helper()
+	f := newFeed(10_000, 40_000)
+	d := sit(b, f, text.Look{Styled: true, Colour: true}, 200, 50)
+	go func() {
+		ticker := time.NewTicker(10 * time.Millisecond)
+		defer ticker.Stop()
+		for number := 0; b.Context().Err() == nil; <-ticker.C {
+			batch := make([]object.Change, 10)
+			for i := range batch {
+				number = (number + 7919) % 50_000
+				batch[i].Put = f.widget(number, number < 10_000)
+			}
+			select {
+			case f.changes <- batch:
+			case <-b.Context().Done():
+			}
+		}
+	}()
+	return d, f
+}
+
+func reportSpread(b *testing.B, times []time.Duration) {
+	b.Helper()
+	slices.Sort(times)
+	b.ReportMetric(times[len(times)*99/100].Seconds()*1000, "p99-ms")
+	b.ReportMetric(times[len(times)-1].Seconds()*1000, "worst-ms")
+}
+
+// BenchmarkKeyToFrame includes the view that a key may have to wait behind.
+func BenchmarkKeyToFrame(b *testing.B) {
+	d, _ := storm(b)
+	var times []time.Duration
+	for b.Loop() {
+		began := time.Now()
+		select {
+		case view := <-d.Session.Views():
+			d.Update(view)
+			d.View()
+		default:
+		}
+		d.Update(tea.KeyMsg{Type: tea.KeyDown})
+		d.View()
+		times = append(times, time.Since(began))
+	}
+	reportSpread(b, times)
+}
+
+func BenchmarkChangeToFrame(b *testing.B) {
+	d, f := storm(b)
+	var times []time.Duration
+	for b.Loop() {
+		began := time.Now()
+		f.changes <- []object.Change{{Put: f.widget(-1-len(times), true)}}
+		d.await(fmt.Sprintf("Stuck (%d)", 10_001+len(times)))
+		times = append(times, time.Since(began))
+	}
+	reportSpread(b, times)
+}

@@ -1,0 +1,60 @@
+package present
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/holdup/holdup/model/answer"
+)
+
+var now = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
+
+func TestWarningLine(t *testing.T) {
+	event := answer.Event{Source: "kubelet", Message: "it failed", Count: 7, FirstSeen: now.Add(-18 * time.Minute), LastSeen: now.Add(-11 * time.Second)}
+	if got := Warning(event, now).String(); got != "* kubelet reported 11s ago (x7 over 18m): it failed" {
+		t.Errorf("got %q", got)
+	}
+	if event.Count = 1; Warning(event, now).String() != "* kubelet reported 11s ago: it failed" {
+		t.Errorf("got %q", Warning(event, now))
+	}
+}
+
+func TestAge(t *testing.T) {
+	for age, want := range map[time.Duration]string{-time.Minute: "0s", 59 * time.Second: "59s", 100 * time.Minute: "100m", 3 * time.Hour: "3h", 47 * time.Hour: "47h", 72 * time.Hour: "3d"} {
+		if got := Age(now.Add(-age), now); got != want {
+			t.Errorf("%s reads %s, want %s", age, got, want)
+		}
+	}
+}
+
+func TestAPreconditionCannotRun(t *testing.T) {
+	got := Script(answer.Step{OnlyIf: "it's off; $(reboot) `id`\nrm | x", Command: "kubectl get nodes"})
+	if got != "# Only if its off, reboot idrm  x\nkubectl get nodes" {
+		t.Errorf("got %q", got)
+	}
+}
+
+type history []answer.Transition
+
+func (history) Object() answer.Ref                 { return answer.Ref{Kind: "Node", Name: "a"} }
+func (h history) Transitions() []answer.Transition { return h }
+
+func TestTimelineDrawsTheSwitchAndTheDeadline(t *testing.T) {
+	item := &answer.Item{
+		Remediation: &answer.Remediation{Condition: "Ready", MatchesAt: now.Add(4 * time.Minute), NextAt: now.Add(4 * time.Minute), Next: "matches again"},
+		Histories: []answer.History{history{
+			{At: now.Add(-6 * time.Minute), Type: "Ready", To: "Unknown"},
+			{At: now.Add(-2 * time.Minute), Type: "Ready", From: "Unknown", To: "False", Reason: "KubeletNotReady", Observed: true},
+		}},
+	}
+	var got strings.Builder
+	for _, line := range Timeline(item, now, 60) {
+		got.WriteString(line.String() + "\n")
+	}
+	for _, want := range []string{"┈┈▄▄", "▄··", "·◆ False 2m", "◆ matches again in 4m0s", "seen Ready Unknown → False  KubeletNotReady"} {
+		if !strings.Contains(got.String(), want) {
+			t.Errorf("%q is missing from\n%s", want, &got)
+		}
+	}
+}
