@@ -46,8 +46,24 @@ func (c *check) placed(attempt answer.Attempt, template string) answer.Attempt {
 	attempt.Step, attempt.Steps, attempt.Template = at+1, len(c.steps), c.steps[at].RemediationTemplate.In("")
 	if attempt.TimedOut.IsZero() {
 		attempt.TimesOutAt = attempt.Started.Add(cmp.Or(c.steps[at].Timeout.Duration, singleTimeout))
+		// An escalation does not wait out a step that reports its own failure.
+		if succeeded := conditionOf(attempt, "Succeeded"); succeeded.Status == "False" && len(c.Spec.EscalatingRemediations) > 0 {
+			attempt.TimesOutAt = fields.Latest(attempt.Started, succeeded.Since)
+		}
 	}
 	return attempt
+}
+
+func conditionOf(attempt answer.Attempt, conditionType string) answer.Condition {
+	if at := slices.IndexFunc(attempt.Conditions, func(c answer.Condition) bool { return c.Type == conditionType }); at >= 0 {
+		return attempt.Conditions[at]
+	}
+	return answer.Condition{}
+}
+
+// replacesNode reports whether the remediation is under way, and is meant to delete the Node.
+func replacesNode(attempt answer.Attempt) bool {
+	return conditionOf(attempt, "PermanentNodeDeletionExpected").Status == "True" && conditionOf(attempt, "Succeeded").Status != "True"
 }
 
 var phases = map[string]string{

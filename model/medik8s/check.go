@@ -49,12 +49,16 @@ type checkBody struct {
 		HealthyDelay, StormCooldownDuration fields.Duration
 	}
 	Status struct {
-		Phase, Reason  string
-		UnhealthyNodes []entry
+		Phase, Reason               string
+		ObservedNodes, HealthyNodes int
+		UnhealthyNodes              []entry
 	}
 }
 
-var defaultRules = []rule{{"Ready", "False", fields.Duration{Duration: 5 * time.Minute}}, {"Ready", "Unknown", fields.Duration{Duration: 5 * time.Minute}}}
+var (
+	defaultDuration = fields.Duration{Duration: 5 * time.Minute}
+	defaultRules    = []rule{{"Ready", "False", defaultDuration}, {"Ready", "Unknown", defaultDuration}}
+)
 
 // check is one NodeHealthCheck with its nodes and their remediation objects.
 type check struct {
@@ -66,7 +70,9 @@ type check struct {
 	nodes  []*object.Object
 	// complete is set where every Node is in view, so that they can be counted.
 	complete bool
+	// made holds the check's remediations by node, and existing all objects of their kinds, whoever owns them.
 	made     map[string][]*object.Object
+	existing []*object.Object
 }
 
 func load(r *look.Reader, o *object.Object) *check {
@@ -83,6 +89,7 @@ func load(r *look.Reader, o *object.Object) *check {
 	c.nodes, c.complete = slices.DeleteFunc(slices.Clone(all), func(node *object.Object) bool { return !selector.Matches(node.Labels) }), complete
 	for _, kind := range c.remediationKinds() {
 		objects, _ := r.List(object.Key{Kind: kind})
+		c.existing = append(c.existing, objects...)
 		for _, made := range objects {
 			if c.owns(made) {
 				r.Fill(made)
@@ -139,7 +146,10 @@ func (k class) applies() bool { return k.condition.Type != "" }
 func (c *check) classify(node *object.Object) (k class) {
 	for _, rule := range c.rules {
 		condition := fields.Condition(node, rule.Type)
-		if deadline := condition.Since.Add(rule.Duration.Duration); condition.Type != "" && condition.Status == rule.Status && (!k.applies() || deadline.Before(k.deadline)) {
+		if condition.Type == "" || condition.Status != rule.Status {
+			continue
+		}
+		if deadline := condition.Since.Add(rule.Duration.Duration); !k.applies() || deadline.Before(k.deadline) {
 			k = class{condition: condition, deadline: deadline}
 		}
 	}
@@ -147,24 +157,33 @@ func (c *check) classify(node *object.Object) (k class) {
 	return k
 }
 
-// quorum counts as the controller does: a node that soon matches, or still has a remediation, is not healthy.
-func (c *check) quorum() (healthy, required int) {
+// census counts as the controller does: a node that soon matches, or still has a remediation, is not healthy.
+// Where some Nodes may be out of view, the controller's own last count stands in.
+func (c *check) census() (healthy, selected int) {
+	if !c.complete {
+		return c.Status.HealthyNodes, c.Status.ObservedNodes
+	}
 	for _, node := range c.nodes {
 		if !c.classify(node).applies() && len(c.made[node.Name]) == 0 {
 			healthy++
 		}
 	}
+	return healthy, len(c.nodes)
+}
+
+// required is how many of the selected nodes must be healthy. Percentages round up, for either field.
+func (c *check) required(selected int) int {
 	scaled := func(value *intstr.IntOrString) int {
-		count, _ := intstr.GetScaledValueFromIntOrPercent(value, len(c.nodes), true)
+		count, _ := intstr.GetScaledValueFromIntOrPercent(value, selected, true)
 		return count
 	}
 	switch {
 	case c.Spec.MinHealthy != nil:
-		required = scaled(c.Spec.MinHealthy)
+		return scaled(c.Spec.MinHealthy)
 	case c.Spec.MaxUnhealthy != nil:
-		required = len(c.nodes) - scaled(c.Spec.MaxUnhealthy)
+		return selected - scaled(c.Spec.MaxUnhealthy)
 	}
-	return healthy, required
+	return 0
 }
 
 // flaps reports whether holdup has seen the node go from one unhealthy status to another, and back or on, without a break.

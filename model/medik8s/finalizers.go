@@ -2,6 +2,7 @@ package medik8s
 
 import (
 	"slices"
+	"time"
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/catalog"
@@ -32,14 +33,29 @@ func nodeOrBlame(c *engine.Case) *object.Object {
 	return node
 }
 
-func selfNodeCleanup(c *engine.Case) {
-	config := c.Object.Peer(object.Kind{Group: selfNode.Group, Name: "SelfNodeRemediationConfig"}, c.Object.Namespace, "self-node-remediation-config")
-	if operator := c.Controller.Workload; operator != nil {
-		config.Namespace = operator.Namespace
+// drainWait is how long Self Node Remediation gives a rebooted node's Pods and volumes to go.
+const drainWait = time.Minute
+
+// lacksConfig blames the configuration without which Self Node Remediation does nothing. It lives beside the operator.
+func lacksConfig(c *engine.Case) bool {
+	key := c.Object.Peer(selfNodeConfig, c.Object.Namespace, "self-node-remediation-config")
+	if !c.Serves(key.Cluster, key.Kind) && fields.Condition(c.Object, "Disabled").Status != "True" {
+		return false
 	}
-	disabled := fields.Condition(c.Object, "Disabled")
-	if (c.Serves(config.Cluster, config.Kind) || disabled.Status == "True") && c.Lacks(config) {
-		c.Blame(c.Missing(config, "to run at all"))
+	if operator := c.Controller.Workload; operator != nil {
+		key.Namespace = operator.Namespace
+	} else if anywhere, _ := c.List(c.Object.Peer(selfNodeConfig, "", "")); len(anywhere) > 0 {
+		key.Namespace = anywhere[0].Namespace
+	}
+	if !c.Lacks(key) {
+		return false
+	}
+	c.Blame(c.Missing(key, "to run at all"))
+	return true
+}
+
+func selfNodeCleanup(c *engine.Case) {
+	if lacksConfig(c) {
 		return
 	}
 	if c.Object.Annotations.Has(timedOutMark) { // it then releases at once, whatever became of the node
@@ -53,13 +69,25 @@ func selfNodeCleanup(c *engine.Case) {
 	switch status := object.As[remediationBody](c.Object).Status; status.Phase {
 	case "Fencing-Completed":
 	case "Reboot-Completed":
-		for _, pod := range c.PodsOn(node.Type.Cluster, node.Name) {
-			if pod.Deletion != nil {
-				c.Follow(pod, "the node's Pods to go")
-			}
+		if !c.InProgressUntil(status.TimeAssumedRebooted.Add(drainWait), "the node's Pods and volumes to go") {
+			followWorkloads(c, node)
 		}
 	default:
 		c.InProgressUntil(status.TimeAssumedRebooted.Time, "the time by which the node must have rebooted")
+	}
+}
+
+func followWorkloads(c *engine.Case, node *object.Object) {
+	for _, pod := range c.PodsOn(node.Type.Cluster, node.Name) {
+		if pod.Deletion != nil {
+			c.Follow(pod, "the node's Pods to go")
+		}
+	}
+	attachments, _ := c.ListWhole(node.Peer(fields.Attachment, "", ""))
+	for _, attachment := range attachments {
+		if attachment.Deletion != nil && fields.Text(attachment, "spec.nodeName") == node.Name {
+			c.Follow(attachment, "the node's volumes to detach")
+		}
 	}
 }
 

@@ -18,6 +18,7 @@ const (
 var (
 	checkKind       = object.Kind{Group: "remediation.medik8s.io", Name: "NodeHealthCheck"}
 	selfNode        = object.Kind{Group: "self-node-remediation.medik8s.io", Name: "SelfNodeRemediation"}
+	selfNodeConfig  = object.Kind{Group: selfNode.Group, Name: "SelfNodeRemediationConfig"}
 	fenceAgents     = object.Kind{Group: "fence-agents-remediation.medik8s.io", Name: "FenceAgentsRemediation"}
 	machineDeletion = object.Kind{Group: "machine-deletion-remediation.medik8s.io", Name: "MachineDeletionRemediation"}
 )
@@ -25,9 +26,9 @@ var (
 // System is medik8s.
 var System = engine.System{
 	Intake: map[object.Kind]intake.Kind{
-		checkKind:       {Whole: true, Shape: intake.Keep("spec,status")},
+		checkKind:       {Whole: true, Shape: intake.Keep("spec", "status.phase,reason,observedNodes,healthyNodes,unhealthyNodes")},
 		selfNode:        {Whole: true, Shape: intake.Keep("spec.remediationStrategy", "status.phase,timeAssumedRebooted,lastError")},
-		fenceAgents:     {Whole: true, Shape: intake.Keep("spec.agent,remediationStrategy,retrycount,timeout")},
+		fenceAgents:     {Whole: true, Shape: intake.Keep("spec.agent,remediationStrategy")},
 		machineDeletion: {Whole: true, Shape: intake.Keep()},
 	},
 	SecretFields: []string{"sharedparameters", "nodeparameters"},

@@ -56,59 +56,84 @@ func (c *check) judge(name string) answer.Remediation {
 		item.Taints = append(item.Taints, taint.ToString())
 	}
 	var k class
-	if slices.Contains(c.nodes, node) {
+	selected := slices.Contains(c.nodes, node)
+	if selected {
 		k = c.classify(node)
 	}
-	switch item.MatchesAt, item.Condition = k.deadline, k.condition.Type; {
+	item.MatchesAt, item.Condition = k.deadline, k.condition.Type
+	switch {
 	case k.matching:
 		c.matching(&item, node, k)
+	case k.applies() && len(item.Remediations) > 0:
+		kept(&item, k)
 	case k.applies():
 		c.soonMatching(&item, node, k)
-	case len(item.Remediations) > 0:
+	case len(item.Remediations) == 0:
+	case selected:
 		c.recovering(&item, node)
+	default:
+		item.State, item.Summary = answer.Recovering, "The check no longer selects the node, so its remediation is deleted whatever the node's health."
 	}
 	return item
 }
 
 func (k class) String() string { return k.condition.Type + "=" + k.condition.Status }
 
-func (c *check) soonMatching(item *answer.Remediation, node *object.Object, k class) {
-	item.NextAt = k.deadline
-	if len(item.Remediations) > 0 {
-		item.State, item.Next = answer.Kept, "matches again"
-		item.Summary = fmt.Sprintf("The node changed to %s at %s, so no rule matches until %s. Its remediation is kept meanwhile: neither deleted nor escalated, and no event says so.",
-			k, fields.Stamp(k.condition.Since), fields.Stamp(k.deadline))
-		return
+// active returns the remediations that have not been asked to go.
+func active(item *answer.Remediation) []answer.Attempt {
+	return slices.DeleteFunc(slices.Clone(item.Remediations), func(a answer.Attempt) bool { return a.Deleting })
+}
+
+func kept(item *answer.Remediation, k class) {
+	fate := "Its remediation is kept meanwhile: neither deleted nor escalated, and no event says so."
+	if len(active(item)) == 0 {
+		fate = "Its last remediation is still terminating, and no new one is made until that is gone."
 	}
-	item.State, item.Next, item.Flapping = answer.SoonMatching, "matches", c.flaps(node, k)
+	item.State, item.NextAt, item.Next = answer.Kept, k.deadline, "matches again"
+	item.Summary = fmt.Sprintf("The node changed to %s at %s, so no rule matches until %s. %s", k, fields.Stamp(k.condition.Since), fields.Stamp(k.deadline), fate)
+}
+
+func (c *check) soonMatching(item *answer.Remediation, node *object.Object, k class) {
+	item.State, item.NextAt, item.Next, item.Flapping = answer.SoonMatching, k.deadline, "matches", c.flaps(node, k)
 	item.Summary = fmt.Sprintf("%s matches at %s. Until a remediation exists, a switch to another unhealthy status starts the full timer anew.", k, fields.Stamp(k.deadline))
 	if item.Flapping {
 		item.Summary = "The node is flapping between unhealthy statuses, and is never remediated while that goes on. " + item.Summary
 	}
-	if _, why := c.heldBack(); why != "" {
+	if _, why := c.withheld(node); why != "" {
 		item.Summary += " As things stand it would get no remediation: " + why + "."
 	}
 }
 
 func (c *check) matching(item *answer.Remediation, node *object.Object, k class) {
-	active := slices.DeleteFunc(slices.Clone(item.Remediations), func(a answer.Attempt) bool { return a.Deleting })
-	if len(active) == 0 {
+	attempts := active(item)
+	if len(attempts) == 0 {
 		reason, why := c.withheld(node)
-		item.State, item.Reason, item.Summary = answer.Withheld, reason, fmt.Sprintf("%s has matched since %s, and gets no remediation: %s.", k, fields.Stamp(k.deadline), why)
+		why = cmp.Or(why, "nothing in view holds it back: it is due now, so check that the NodeHealthCheck operator runs")
+		item.State, item.Reason = answer.Withheld, cmp.Or(reason, answer.ByUnknown)
+		item.Summary = fmt.Sprintf("%s has matched since %s, and gets no remediation: %s.", k, fields.Stamp(k.deadline), why)
 		return
 	}
-	last := active[len(active)-1]
-	if !last.TimedOut.IsZero() && last.Step == last.Steps {
+	last := attempts[len(attempts)-1]
+	timedOut, final := !last.TimedOut.IsZero(), last.Step == last.Steps
+	if timedOut && final {
 		item.State, item.Summary = answer.Exhausted, fmt.Sprintf("%s still matches, and every remediation has timed out. Nothing more is tried: the node needs a person.", k)
 		return
 	}
-	item.State, item.Summary = answer.Remediating, fmt.Sprintf("%s matches, and %s is at work (step %d of %d).", k, last.Object, last.Step, last.Steps)
-	if _, why := c.heldBack(); why != "" {
-		item.Summary += " It is not escalated, because " + why + "."
-		return
+	progress := "is at work"
+	if timedOut {
+		progress = "has timed out"
 	}
-	if item.NextAt, item.Next = cmp.Or(last.TimesOutAt, last.TimedOut), "times out"; last.Step < last.Steps {
-		item.Next = "escalates"
+	if last.Step > 0 {
+		progress += fmt.Sprintf(" (step %d of %d)", last.Step, last.Steps)
+	}
+	item.State, item.Summary = answer.Remediating, fmt.Sprintf("%s matches, and %s %s.", k, last.Object, progress)
+	switch _, why := c.heldBack(); {
+	case why != "":
+		item.Summary += " It is not escalated, because " + why + "."
+	case !final:
+		item.NextAt, item.Next = cmp.Or(last.TimesOutAt, last.TimedOut), "escalates"
+	case !last.TimesOutAt.IsZero():
+		item.NextAt, item.Next = last.TimesOutAt, "times out"
 	}
 }
 
@@ -137,6 +162,8 @@ func (c *check) recovering(item *answer.Remediation, node *object.Object) {
 func (c *check) nodeGone(item *answer.Remediation) {
 	listed := len(c.listedFor(item.Object.Name)) > 0
 	switch {
+	case slices.ContainsFunc(active(item), replacesNode):
+		item.Summary = "The Node is gone, as its remediation intends. The check keeps the remediation until it reports success."
 	case len(item.Remediations) > 0 && listed:
 		item.Summary = "The Node is gone and its remediation is not. The check still lists it, and cannot be deleted meanwhile."
 	case len(item.Remediations) > 0:

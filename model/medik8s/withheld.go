@@ -44,8 +44,8 @@ func (c *check) heldBack() (answer.WithheldReason, string) {
 	if reason, why := c.stopped(); reason != "" {
 		return reason, why
 	}
-	if healthy, required := c.quorum(); healthy < required && (c.complete || c.warned("number of healthy nodes")) {
-		return answer.ByMinHealthy, fmt.Sprintf("only %d of %d nodes count as healthy, and %d must; nodes that only soon match count against it", healthy, len(c.nodes), required)
+	if healthy, selected := c.census(); selected > 0 && healthy < c.required(selected) {
+		return answer.ByMinHealthy, fmt.Sprintf("only %d of %d nodes count as healthy, and %d must; nodes that only soon match count against it", healthy, selected, c.required(selected))
 	}
 	if cooldown := c.Spec.StormCooldownDuration.Duration; cooldown > 0 && fields.Condition(c.object, "StormActive").Status == "True" {
 		cooling := fields.Condition(c.object, "StormCooldownActive")
@@ -59,34 +59,54 @@ func (c *check) heldBack() (answer.WithheldReason, string) {
 	return "", ""
 }
 
-// withheld says why a node that matches has no remediation, in the order of the controller's pass.
+// withheld says why a node gets no remediation once it matches, in the order of the controller's pass.
+// The reason is empty if nothing in view holds it back.
 func (c *check) withheld(node *object.Object) (answer.WithheldReason, string) {
 	if reason, why := c.heldBack(); reason != "" {
 		return reason, why
 	}
-	if node.Labels.Get(excludeLabel) == "true" {
+	// Older controllers honour the label whatever its value, which only their event shows.
+	if value, set := node.Labels.Lookup(excludeLabel); value == "true" || set && c.warned("on node "+node.Name+": node has Exclude") {
 		return answer.ByExclusion, "it has the label " + excludeLabel
-	}
-	if inControlPlane(node) {
-		for _, other := range c.nodes {
-			if other != node && inControlPlane(other) && len(c.made[other.Name]) > 0 {
-				return answer.ByControlPlane, "control-plane nodes are remediated one at a time, and " + other.Name + " still has a remediation"
-			}
-		}
-		if c.warned("Skipping remediation of " + node.Name + " for preventing control plane") {
-			return answer.ByControlPlane, "the controller reports that it would endanger the control plane's quorum"
-		}
-	}
-	for _, lease := range workload.Leases(c.Reader, "") {
-		holder := fields.Text(lease.Object, "spec.holderIdentity")
-		if lease.Name == "node-"+node.Name && holder != "" && holder != checkKind.Name+"-"+c.object.Name && !lease.Expired(c.Reader) {
-			return answer.ByLease, lease.Object.String() + " is held by " + holder
-		}
 	}
 	if len(c.made[node.Name]) > 0 {
 		return answer.ByUnknown, "its last remediation is still terminating, and counts as existing until its finalizer is removed"
 	}
-	return answer.ByUnknown, "nothing in view holds it back: it is due now, so check that the NodeHealthCheck operator runs"
+	if why := c.endangersControlPlane(node); why != "" {
+		return answer.ByControlPlane, why
+	}
+	for _, lease := range workload.Leases(c.Reader, "") {
+		if lease.Name != "node-"+node.Name {
+			continue
+		}
+		if holder := fields.Text(lease.Object, "spec.holderIdentity"); holder != "" && holder != checkKind.Name+"-"+c.object.Name && !lease.Expired(c.Reader) {
+			return answer.ByLease, lease.Object.String() + " is held by " + holder
+		}
+	}
+	for _, other := range c.existing {
+		if nodeOf(other) == node.Name {
+			return answer.ByUnknown, other.String() + " is not this check's, and the controller leaves it alone without an event"
+		}
+	}
+	return "", ""
+}
+
+// endangersControlPlane counts the remediations of every check, and terminating ones too.
+func (c *check) endangersControlPlane(node *object.Object) string {
+	if !inControlPlane(node) {
+		return ""
+	}
+	for _, made := range c.existing {
+		name := nodeOf(made)
+		other, _ := c.Get(object.Key{Kind: object.Node, Name: name})
+		if name != node.Name && (made.Labels.Has(prefix+"isControlPlaneNode") || other != nil && inControlPlane(other)) {
+			return "control-plane nodes are remediated one at a time, and " + name + " still has a remediation"
+		}
+	}
+	if c.warned("Skipping remediation of " + node.Name + " for preventing control plane") {
+		return "the controller reports that it would endanger the control plane's quorum"
+	}
+	return ""
 }
 
 // warned lets the controller's own event stand in for what is not in view.
