@@ -18,6 +18,9 @@ const (
 	shortestTimeout = 30 * time.Second
 )
 
+// maxQuoted bounds the errors in the evidence: each retry adds a Warning of its own, with Helm's log.
+const maxQuoted = 3
+
 func preflight(c *engine.Case) {
 	if !c.Object.Holds(finalizer) {
 		return
@@ -66,7 +69,8 @@ func blocked(c *engine.Case) {
 	switch result := o.outcome(); {
 	case result.ending == hangs:
 		if c.Object.Deletion != nil && result.cause.Code == answer.ControllerFailing {
-			for _, complaint := range c.Complaints() {
+			complaints := c.Complaints()
+			for _, complaint := range complaints[:min(len(complaints), maxQuoted)] {
 				result.cause.Evidence = append(result.cause.Evidence, complaint.Quote)
 			}
 		}
@@ -90,9 +94,7 @@ func (o owner) awaitObjects() {
 			break
 		}
 	}
-	if !waits || slices.ContainsFunc(complaints, func(c engine.Complaint) bool {
-		return c.AboutDeletion && !fields.Mentions(c.Text, "deadline", "timeout", "timed out")
-	}) {
+	if !waits || slices.ContainsFunc(complaints, lasting) {
 		return
 	}
 	held := slices.DeleteFunc(o.applied(), func(member *object.Object) bool { return member.Deletion == nil })
@@ -108,6 +110,11 @@ func (o owner) awaitObjects() {
 		cause.Confidence, cause.Evidence = answer.Possible, []string{"It waits for its objects, which are in the cluster of spec.kubeConfig"}
 		o.Suspect(cause)
 	}
+}
+
+// lasting tells an error that blocks the cleanup from a wait that has merely run out.
+func lasting(c engine.Complaint) bool {
+	return c.AboutDeletion && !fields.Mentions(c.Text, "deadline", "timeout", "timed out")
 }
 
 func (o owner) timeout() (timeout time.Duration, waits bool) {

@@ -4,11 +4,9 @@ package flux
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/engine"
 	"github.com/holdup/holdup/model/internal/fields"
 	"github.com/holdup/holdup/model/internal/intake"
@@ -21,11 +19,12 @@ const finalizer = "finalizers.fluxcd.io"
 var (
 	helmRelease   = object.Kind{Group: "helm.toolkit.fluxcd.io", Name: "HelmRelease"}
 	kustomization = object.Kind{Group: "kustomize.toolkit.fluxcd.io", Name: "Kustomization"}
+	helmChart     = object.Kind{Group: "source.toolkit.fluxcd.io", Name: "HelmChart"}
 	owners        = []object.Kind{helmRelease, kustomization}
 
 	// Chart values and substitutions often hold passwords, and are not kept.
 	entry = intake.Kind{Whole: true, Shape: intake.Keep(
-		"spec.suspend,serviceAccountName,kubeConfig,prune,deletionPolicy,timeout,interval,uninstall,releaseName,targetNamespace",
+		"spec.suspend,serviceAccountName,kubeConfig,prune,deletionPolicy,timeout,interval,uninstall",
 		"status.storageNamespace,inventory,helmChart,lastReleaseRevision", "status.history.name,namespace,version,status")}
 	kindRule = engine.KindRule{Preflight: preflight, Cascade: pruned}
 )
@@ -40,7 +39,7 @@ var System = engine.System{
 	Kinds: map[object.Kind]engine.KindRule{helmRelease: kindRule, kustomization: kindRule},
 	Troubles: []engine.Trouble{
 		{Find: departures, Applies: hasDeparted, Check: skipped},
-		{Find: labelled, Applies: func(o *object.Object) bool { return o.Deletion == nil && ownerOf(o).Name != "" }, Check: orphan},
+		{Find: labelled, Applies: isLabelled, Check: orphan},
 	},
 }
 
@@ -61,10 +60,10 @@ type body struct {
 		}
 	}
 	Status struct {
-		StorageNamespace    string
-		LastReleaseRevision int
-		History             []snapshot
-		Inventory           struct{ Entries []struct{ ID, V string } }
+		StorageNamespace, HelmChart string
+		LastReleaseRevision         int
+		History                     []snapshot
+		Inventory                   struct{ Entries []struct{ ID, V string } }
 	}
 }
 
@@ -97,58 +96,6 @@ func serves(c *engine.Case, controller *object.Object) bool {
 	text, _ := workload.Flag(controller, "--watch-label-selector")
 	selector, err := labels.Parse(text)
 	return err != nil || selector.Matches(c.Object.Labels)
-}
-
-// parseEntry reads an inventory ID, "namespace_name_group_kind". RBAC names write ":" as "__".
-func parseEntry(id, version string) (answer.Ref, bool) {
-	parts := strings.Split(id, "_")
-	n := len(parts)
-	if n < 4 {
-		return answer.Ref{}, false
-	}
-	ref := answer.Ref{
-		Namespace: parts[0], Name: strings.ReplaceAll(strings.Join(parts[1:n-2], "_"), "__", ":"),
-		APIVersion: strings.TrimPrefix(parts[n-2]+"/"+cmp.Or(version, "v1"), "/"), Kind: parts[n-1],
-	}
-	return ref, ref.Name != "" && ref.Kind != ""
-}
-
-// inventory returns what the owner has applied. Before helm-controller 1.5 only the objects' labels tell.
-func (o owner) inventory() []answer.Ref {
-	var refs []answer.Ref
-	for _, e := range o.Status.Inventory.Entries {
-		if ref, ok := parseEntry(e.ID, e.V); ok {
-			ref.Cluster = o.cluster
-			refs = append(refs, ref)
-		}
-	}
-	if len(refs) > 0 || !o.inView || o.Object.Type.Kind != helmRelease {
-		return refs
-	}
-	namespace := "" // only what the chain needs is fetched from a target
-	if o.cluster != "" {
-		namespace = o.release().Namespace
-	}
-	o.Fresh().Survey(o.cluster, namespace)
-	for _, member := range o.Store().Labelled(helmRelease.Group + "/name") {
-		if owner := ownerOf(member); member.Type.Cluster == o.cluster && owner.Name == o.Object.Name && owner.Namespace == o.Object.Namespace && !derived(member) {
-			refs = append(refs, answer.RefTo(member))
-		}
-	}
-	return refs
-}
-
-// applied returns the objects of the inventory that are in view, and that an uninstall or prune would delete.
-func (o owner) applied() (objects []*object.Object) {
-	for _, ref := range o.inventory() {
-		if !o.inView {
-			break
-		}
-		if member, _ := o.Get(ref.Key()); member != nil && !keptOnPurpose(member, o.Object.Type.Kind) {
-			objects = append(objects, member)
-		}
-	}
-	return objects
 }
 
 func (o owner) release() snapshot {

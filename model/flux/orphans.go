@@ -13,40 +13,30 @@ import (
 	"github.com/holdup/holdup/model/object"
 )
 
-// ownerOf reads the labels by which Flux marks what it applies.
-func ownerOf(o *object.Object) object.Key {
+// ownersOf returns the owners that an object's labels name.
+func ownersOf(o *object.Object) (keys []object.Key) {
 	for _, kind := range owners {
-		if name := o.Labels.Get(kind.Group + "/name"); name != "" {
-			return o.Peer(kind, o.Labels.Get(kind.Group+"/namespace"), name)
+		if key := labelledOwner(o, kind); key.Name != "" {
+			keys = append(keys, key)
 		}
 	}
-	return object.Key{}
+	return keys
 }
 
-// derived objects copy the labels of an applied one, and go with it.
-func derived(o *object.Object) bool { return len(o.Owners) > 0 || o.Type.Kind == fields.Endpoints }
+func isLabelled(o *object.Object) bool { return o.Deletion == nil && len(ownersOf(o)) > 0 }
 
-// keptOnPurpose reports whether even a successful cleanup leaves the object.
-func keptOnPurpose(o *object.Object, owner object.Kind) bool {
-	if owner == helmRelease {
-		return o.Annotations.Has("helm.sh/resource-policy") || o.Annotations.Has("helm.sh/hook") || o.Type.Kind == object.CRD
-	}
-	marked := func(name, value string) bool {
-		name = kustomization.Group + "/" + name
-		return strings.EqualFold(o.Labels.Get(name), value) || strings.EqualFold(o.Annotations.Get(name), value)
-	}
-	return marked("prune", "disabled") || marked("reconcile", "disabled") || marked("ssa", "ignore")
-}
-
+// labelled returns the objects whose owners are not in the store. A dump lists only the kinds that it has objects of.
 func labelled(r *look.Reader) (objects []*object.Object) {
 	for _, kind := range owners {
 		if r.Serves("", kind) {
 			r.Survey("", "")
-			objects = append(objects, r.Store().Labelled(kind.Group+"/name")...)
+		} else if r.Origin() != object.Dump {
+			continue
 		}
+		objects = append(objects, r.Store().Labelled(kind.Group+"/name")...)
 	}
 	return slices.DeleteFunc(objects, func(o *object.Object) bool {
-		return o.Type.Cluster != "" || r.Store().Get(ownerOf(o)) != nil
+		return o.Type.Cluster != "" || slices.ContainsFunc(ownersOf(o), func(key object.Key) bool { return r.Store().Get(key) != nil })
 	})
 }
 
@@ -74,7 +64,7 @@ func departures(r *look.Reader) (objects []*object.Object) {
 func skipped(c *engine.Case) {
 	o := open(c)
 	result := o.outcome()
-	if result.ending != skips || result.cause.Code == answer.Orphaned {
+	if result.ending != skips || o.intent() != "" {
 		return
 	}
 	// The prerequisite may have gone only after a cleanup that worked, so the leftovers have to bear it out.
@@ -104,29 +94,71 @@ func (o owner) reportsSkip() bool {
 	if o.Object.Type.Kind == helmRelease {
 		return fields.Condition(o.Object, "Released").Reason != "UninstallSucceeded"
 	}
-	return o.Spec.Suspend || slices.ContainsFunc(o.Warnings(o.Object), func(e answer.Event) bool { return strings.HasPrefix(e.Message, "unable to prune objects") })
+	return o.Spec.Suspend || slices.ContainsFunc(o.Warnings(o.Object), reportsSkippedPrune)
+}
+
+func reportsSkippedPrune(e answer.Event) bool {
+	return strings.HasPrefix(e.Message, "unable to prune objects")
+}
+
+// lastEvents returns what the controller reported of an owner that is gone.
+func lastEvents(r *look.Reader, key object.Key) []answer.Event {
+	return r.Store().Events(&object.Object{Type: &object.Type{Cluster: key.Cluster, Kind: key.Kind}, Namespace: key.Namespace, Name: key.Name})
+}
+
+// lostOwner returns the owner that an object's labels name, if that belongs in this cluster and no owner is left.
+// In a cluster that Flux manages from outside, every owner is absent.
+func lostOwner(c *engine.Case) (key object.Key, lost bool) {
+	keys := ownersOf(c.Object)
+	for _, key := range keys {
+		if !c.Serves(key.Cluster, key.Kind) && len(lastEvents(c.Reader, key)) == 0 {
+			return key, false
+		}
+		if _, presence := c.Get(key); presence != answer.Absent {
+			return key, false
+		}
+	}
+	return keys[0], true
+}
+
+// whyLeft says why an owner went without its cleanup, as far as its last copy or its events tell.
+func whyLeft(c *engine.Case, key object.Key) string {
+	if departure, seen := departureOf(c.Reader, key); seen {
+		switch result := open(c.About(departure.Last)).outcome(); result.ending {
+		case skips:
+			return "Flux skipped the cleanup. " + result.cause.Summary
+		case hangs:
+			return "The cleanup could not have run, so the finalizer was probably removed by hand. " + result.cause.Summary
+		case cleansUp, idle:
+		}
+	}
+	if slices.ContainsFunc(lastEvents(c.Reader, key), reportsSkippedPrune) {
+		return `kustomize-controller reported "unable to prune objects": it could not find the account to act as.`
+	}
+	return ""
 }
 
 func orphan(c *engine.Case) {
-	o, key := c.Object, ownerOf(c.Object)
-	if _, presence := c.Get(key); presence != answer.Absent || !c.Serves(key.Cluster, key.Kind) || derived(o) || keptOnPurpose(o, key.Kind) {
+	o := c.Object
+	key, lost := lostOwner(c)
+	if !lost || derived(o) || keptOnPurpose(o, key.Kind) {
 		return
 	}
-	evidence := []string{"Its labels name " + key.String() + ", which does not exist in this cluster"}
+	evidence, why := []string{"Its labels name " + key.String() + ", which does not exist in this cluster"}, whyLeft(c, key)
 	if departure, seen := departureOf(c.Reader, key); seen {
 		if open(c.About(departure.Last)).intent() != "" {
 			return
 		}
 		c.Since(departure.At)
 		evidence = append(evidence, "holdup saw its owner go at "+fields.Stamp(departure.At))
-	} else {
+	} else if why == "" {
 		evidence = append(evidence, "The labels cannot tell a skipped cleanup from a policy of Orphan, or from an owner in another cluster")
 	}
 	c.WaitingFor("nothing: it was left behind")
 	c.Blame(answer.Cause{
 		Code: answer.Orphaned, Object: c.Ref(key), Actor: answer.User, Confidence: answer.Likely, Evidence: evidence,
 		Title: "Left behind by " + key.String(), Detail: "does not exist",
-		Summary: fmt.Sprintf("%s was left behind by %s, and nothing manages it any more.", o, key),
+		Summary: strings.TrimSpace(fmt.Sprintf("%s was left behind by %s, and nothing manages it any more. %s", o, key, why)),
 		Next: []answer.Step{
 			{Text: "Apply the " + key.Kind.Name + " again, which adopts it", OnlyIf: "it is still wanted"},
 			{Text: "Delete it", OnlyIf: "it is not wanted, and no Flux in another cluster manages it", Affects: "this object and its dependents", Command: c.Commands.On(o.Key(), "delete"), Undo: "none"},

@@ -3,6 +3,8 @@ package flux
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/controller"
@@ -30,16 +32,40 @@ type outcome struct {
 
 // outcome runs the decision table of the owner's kind. The first row that matches wins.
 func (o owner) outcome() outcome {
-	if o.Spec.Suspend {
+	switch {
+	case o.installedNothing():
+		return outcome{ending: idle}
+	case o.Spec.Suspend:
 		return outcome{skips, o.suspended()}
-	}
-	if o.Object.Type.Kind == kustomization {
+	case o.Object.Type.Kind == kustomization:
 		return o.kustomizeTable()
-	}
-	if version := o.version(); version.Known() && !version.AtLeast(0, 37) {
-		return o.earlyHelmTable(version)
+	case o.earlyHelm():
+		return o.earlyHelmTable()
 	}
 	return o.helmTable()
+}
+
+func (o owner) installedNothing() bool {
+	if o.Object.Type.Kind == kustomization {
+		return len(o.Status.Inventory.Entries) == 0
+	}
+	if o.Spec.Suspend && o.Status.HelmChart != "" { // the chart stays too
+		return false
+	}
+	return o.release().Status == "uninstalled" || o.Status.StorageNamespace == "" && !o.earlyHelm()
+}
+
+// earlyHelm reports whether helm-controller is older than 0.37. Where its image does not tell, the status does.
+func (o owner) earlyHelm() bool {
+	if o.version().Known() {
+		return o.before(0, 37)
+	}
+	return o.Status.LastReleaseRevision > 0 && o.Status.StorageNamespace == ""
+}
+
+// before reports whether the controller is known to be older than a version.
+func (o owner) before(major, minor uint) bool {
+	return o.version().Known() && !o.version().AtLeast(major, minor)
 }
 
 func (o owner) version() workload.Release {
@@ -50,17 +76,15 @@ func (o owner) version() workload.Release {
 }
 
 func (o owner) helmTable() outcome {
-	if o.Status.StorageNamespace == "" {
-		return outcome{ending: idle}
-	}
-	if cause, lost := o.lostKubeconfig("helm-controller then skips the uninstall with one log line, and no event"); lost {
+	const silently = "helm-controller then skips the uninstall with one log line, and no event"
+	if cause, lost := o.lostKubeconfig(silently); lost {
 		return outcome{skips, cause}
 	}
 	if o.Spec.KubeConfig == nil {
 		if cause, refused := o.lookupRefused("helm-controller then keeps the finalizer, and reports UninstallFailed"); refused {
 			return outcome{hangs, cause}
 		}
-		if cause, lost := o.lostAccount("helm-controller then skips the uninstall with one log line, and no event"); lost {
+		if cause, lost := o.lostAccount(silently); lost {
 			return outcome{skips, cause}
 		}
 	}
@@ -74,8 +98,8 @@ func (o owner) helmTable() outcome {
 }
 
 // earlyHelmTable is helm-controller before 0.37, which hangs on a lost kubeconfig and looks for the account locally.
-func (o owner) earlyHelmTable(version workload.Release) outcome {
-	if version.AtLeast(0, 31) {
+func (o owner) earlyHelmTable() outcome {
+	if !o.before(0, 31) {
 		if cause, lost := o.unusableAccount("This helm-controller then skips the uninstall, with a Warning event"); lost {
 			return outcome{skips, cause}
 		}
@@ -89,9 +113,6 @@ func (o owner) earlyHelmTable(version workload.Release) outcome {
 }
 
 func (o owner) kustomizeTable() outcome {
-	if len(o.Status.Inventory.Entries) == 0 {
-		return outcome{ending: idle}
-	}
 	if intent := o.intent(); intent != "" {
 		return outcome{skips, o.KeptOnPurpose(intent, nil)}
 	}
@@ -99,7 +120,7 @@ func (o owner) kustomizeTable() outcome {
 		return outcome{skips, cause}
 	}
 	if cause, lost := o.lostKubeconfig("kustomize-controller then keeps the finalizer and only logs the error; the object stays Ready"); lost {
-		if version := o.version(); version.Known() && !version.AtLeast(0, 20) {
+		if o.before(0, 20) {
 			return outcome{skips, cause}
 		}
 		return outcome{hangs, cause}
@@ -109,8 +130,8 @@ func (o owner) kustomizeTable() outcome {
 
 // intent says why a Kustomization is meant to leave its objects. deletionPolicy counts from version 1.5.
 func (o owner) intent() string {
-	policy, version := o.Spec.DeletionPolicy, o.version()
-	if version.Known() && !version.AtLeast(1, 5) {
+	policy := o.Spec.DeletionPolicy
+	if o.before(1, 5) {
 		policy = ""
 	}
 	switch {
@@ -206,8 +227,16 @@ func (o owner) lostKubeconfig(consequence string) (answer.Cause, bool) {
 
 func (o owner) lostStorage() (answer.Cause, bool) {
 	release := o.release()
-	key := object.Key{Cluster: o.cluster, Kind: object.Secret, Namespace: o.Status.StorageNamespace, Name: fmt.Sprintf("sh.helm.release.v1.%s.v%d", release.Name, release.Version)}
+	revisions := "sh.helm.release.v1." + release.Name + ".v"
+	key := object.Key{Cluster: o.cluster, Kind: object.Secret, Namespace: o.Status.StorageNamespace, Name: revisions + strconv.Itoa(release.Version)}
 	if !o.inView || !o.Lacks(key) {
+		return answer.Cause{}, false
+	}
+	// Helm uninstalls from the newest revision that it still has.
+	secrets, _ := o.List(key)
+	if slices.ContainsFunc(secrets, func(s *object.Object) bool {
+		return strings.HasPrefix(s.Name, revisions) && s.Labels.Get("name") == release.Name && !o.Doomed(s.Key())
+	}) {
 		return answer.Cause{}, false
 	}
 	cause := o.Missing(key, "to know what Helm installed")
@@ -222,7 +251,7 @@ func (o owner) unlessForbidden() outcome {
 		return outcome{}
 	}
 	policy, account := rbac.Load(o.Reader, key.Cluster), rbac.Account{Namespace: key.Namespace, Name: key.Name}
-	denied := slices.DeleteFunc(o.inventory(), func(ref answer.Ref) bool {
+	denied := slices.DeleteFunc(o.toDelete(), func(ref answer.Ref) bool {
 		return policy.Allows(account, rbac.Access{Group: ref.Key().Group, Resource: o.Resource(ref.Key()), Namespace: ref.Namespace, Name: ref.Name}, "delete")
 	})
 	if !policy.Complete || len(denied) == 0 {
