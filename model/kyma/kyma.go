@@ -41,7 +41,7 @@ var System = engine.System{
 	},
 	Kinds: map[object.Kind]engine.KindRule{
 		kymaKind:     {Cascade: manifestKeys},
-		manifestKind: {Derive: warningCondition, Preflight: withoutAccess, Cascade: defaultCR},
+		manifestKind: {Derive: warningCondition, Preflight: leftInRuntime, Cascade: defaultCR},
 	},
 }
 
@@ -52,7 +52,8 @@ func ModuleInWarning(item answer.Item) (module, kyma string, warning bool) {
 	if o == nil || o.Type.Kind != manifestKind || o.Deletion == nil {
 		return "", "", false
 	}
-	return o.Labels.Get(moduleLabel), kymaOf(o), slices.ContainsFunc(item.Conditions, signalsWarning)
+	warning = slices.ContainsFunc(item.Conditions, signalsWarning) && !slices.ContainsFunc(item.Conditions, clearsWarning)
+	return o.Labels.Get(moduleLabel), kymaOf(o), warning
 }
 
 func kymaOf(manifest *object.Object) string {

@@ -11,11 +11,6 @@ import (
 	"github.com/holdup/holdup/model/object"
 )
 
-const (
-	warningType    = "ModuleCRWarning"
-	warningMessage = "Module CR is in Warning state"
-)
-
 type manifestBody struct {
 	Spec struct {
 		CustomResourcePolicy string
@@ -27,8 +22,15 @@ type manifestBody struct {
 	Status struct {
 		State         string
 		LastOperation struct{ Operation string }
-		Synced        []struct{ Group, Version, Kind, Name, Namespace string }
+		Synced        []synced
 	}
+}
+
+// synced is an object that was applied to the runtime.
+type synced struct{ Group, Version, Kind, Name, Namespace string }
+
+func (s synced) in(cluster string) answer.Ref {
+	return answer.Ref{Cluster: cluster, APIVersion: strings.TrimPrefix(s.Group+"/"+s.Version, "/"), Kind: s.Kind, Namespace: s.Namespace, Name: s.Name}
 }
 
 // manifest is a Manifest, with the cluster in which its module is looked for.
@@ -52,16 +54,6 @@ func open(c *engine.Case) manifest {
 	return m
 }
 
-// signalsWarning also knows the condition that versions 1.2.3 to 1.2.7 wrote under the type ModuleCR. Today that type
-// means "created" and may keep the old reason, so only the message tells them apart.
-func signalsWarning(c answer.Condition) bool {
-	return c.Status == "True" && (c.Type == warningType || c.Type == "ModuleCR" && c.Message == warningMessage)
-}
-
-func inWarning(cr *object.Object) bool {
-	return cr != nil && fields.Text(cr, "status.state") == "Warning"
-}
-
 func (m manifest) defaultCR() (*object.Object, answer.Presence) {
 	if m.cr.Name == "" {
 		return nil, answer.Absent
@@ -69,30 +61,7 @@ func (m manifest) defaultCR() (*object.Object, answer.Presence) {
 	return m.Whole(m.cr.Key())
 }
 
-// warningCondition derives ModuleCRWarning, which current Kyma does not write, from the module CR itself.
-func warningCondition(c *engine.Case) []answer.Condition {
-	if c.Object.Deletion == nil {
-		return nil
-	}
-	m := open(c)
-	cr, presence := m.defaultCR()
-	derived := answer.Condition{
-		Type: warningType, Status: "True", Reason: "Warning", Message: warningMessage,
-		Since: c.Object.Deletion.Requested, ObservedGeneration: c.Object.Generation, Derived: true,
-	}
-	switch carried := fields.Condition(c.Object, warningType); {
-	case inWarning(cr) && carried.Status != "True":
-		if cr.Deletion != nil {
-			derived.Since = fields.Latest(derived.Since, cr.Deletion.Requested)
-		}
-	case !inWarning(cr) && (cr != nil || m.targeted && presence == answer.Absent) && slices.ContainsFunc(fields.Conditions(c.Object), signalsWarning):
-		// The condition on the Manifest is never reset, so the CR has the last word.
-		derived.Status, derived.Reason, derived.Message = "False", "NotWarning", "Module CR has left the Warning state"
-	default:
-		return nil
-	}
-	return []answer.Condition{derived}
-}
+func (m manifest) deletesDefaultCR() bool { return m.Spec.CustomResourcePolicy != "Ignore" }
 
 // module walks the steps of a Manifest's deletion, from the top as each pass does.
 func module(c *engine.Case) {
@@ -108,7 +77,8 @@ func module(c *engine.Case) {
 	c.WaitingFor("its module CR")
 	cr, presence := m.defaultCR()
 	blockedByOthers := strings.EqualFold(operation, "waiting for module crs deletion")
-	if m.targeted || blockedByOthers {
+	// With no sign that this cluster is the runtime, its CRs of that kind may be anyone's.
+	if m.targeted || blockedByOthers || cr != nil && !m.deletesDefaultCR() {
 		m.otherCRs()
 	}
 	switch {
@@ -122,7 +92,7 @@ func module(c *engine.Case) {
 	case c.Object.Deletion == nil || presence == answer.Pending:
 	case m.targeted && presence == answer.Absent:
 		m.syncedObjects()
-	case slices.ContainsFunc(fields.Conditions(c.Object), signalsWarning):
+	case carriesWarning(c.Object):
 		c.Blame(m.asks(m.cr, "The Manifest's own condition says: "+warningMessage))
 	default:
 		m.outOfView(blockedByOthers)
@@ -150,7 +120,7 @@ func (m manifest) otherCRs() {
 	all, _ := m.List(object.Key{Cluster: m.cr.Cluster, Kind: m.cr.Key().Kind})
 	for _, o := range all {
 		switch {
-		case o.Key() == m.cr.Key() && m.Spec.CustomResourcePolicy != "Ignore":
+		case o.Key() == m.cr.Key() && m.deletesDefaultCR():
 		case m.Deleting(o):
 			m.Follow(o, "every CR of its module")
 		default:
@@ -172,8 +142,7 @@ func (m manifest) otherCRs() {
 func (m manifest) syncedObjects() {
 	owner := m.Object.Namespace + "/" + m.Object.Name
 	for _, entry := range m.Status.Synced {
-		key := object.Key{Cluster: m.cr.Cluster, Kind: object.Kind{Group: entry.Group, Name: entry.Kind}, Namespace: entry.Namespace, Name: entry.Name}
-		o, _ := m.Get(key)
+		o, _ := m.Get(entry.in(m.cr.Cluster).Key())
 		if o == nil || o.Deletion == nil {
 			continue
 		}
@@ -193,8 +162,7 @@ func (m manifest) outOfView(blockedByOthers bool) {
 		if len(m.Status.Synced) == 0 {
 			return
 		}
-		first := m.Status.Synced[0]
-		ref.APIVersion, ref.Kind, ref.Namespace, ref.Name = strings.TrimPrefix(first.Group+"/"+first.Version, "/"), first.Kind, first.Namespace, first.Name
+		ref = m.Status.Synced[0].in(m.cr.Cluster)
 	}
 	cause := m.Elsewhere(ref, kymaOf(m.Object))
 	if blockedByOthers {
@@ -206,14 +174,24 @@ func (m manifest) outOfView(blockedByOthers bool) {
 func unmanaged(o *object.Object) bool { return o.Annotations.Get(group+"/is-unmanaged") == "true" }
 
 func defaultCR(c *engine.Case) []object.Key {
-	if m := open(c); m.cr.Name != "" && m.Spec.CustomResourcePolicy != "Ignore" && !unmanaged(c.Object) {
+	if m := open(c); m.cr.Name != "" && m.deletesDefaultCR() && !unmanaged(c.Object) {
 		return []object.Key{m.cr.Key()}
 	}
 	return nil
 }
 
-// withoutAccess foresees that Lifecycle Manager drops every finalizer when it has no way into the runtime.
-func withoutAccess(c *engine.Case) {
+// leftInRuntime foresees that Lifecycle Manager drops every finalizer of an unmanaged module, and of any module when it
+// has no way into the runtime.
+func leftInRuntime(c *engine.Case) {
+	if unmanaged(c.Object) {
+		m := open(c)
+		var left []answer.Ref
+		for _, entry := range m.Status.Synced {
+			left = append(left, entry.in(m.cr.Cluster))
+		}
+		c.Abandon(c.KeptOnPurpose("the module is unmanaged", left))
+		return
+	}
 	name := kymaOf(c.Object)
 	secrets, complete := c.List(c.Object.Peer(object.Secret, c.Object.Namespace, ""))
 	key := c.Object.Peer(object.Secret, c.Object.Namespace, "kubeconfig-"+name)
