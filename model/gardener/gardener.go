@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/engine"
 	"github.com/holdup/holdup/model/internal/intake"
 	"github.com/holdup/holdup/model/internal/workload"
@@ -29,16 +30,13 @@ var (
 
 // System is Gardener.
 var System = engine.System{
-	Intake: kinds(),
+	Intake: intakes(),
 	Finalizers: []engine.FinalizerRule{
 		{Names: []string{managerFinalizer + "*"}, Kind: managedResource, Check: pendingObjects, Serves: serves, ReadsErrors: true},
 		{Names: []string{managerFinalizer + "*"}, Kind: object.Secret, Check: referencedSecret, Serves: serves},
 		{Names: []string{"gardener", "gardener.cloud/reference-protection", extensionsGroup + "/*"}, Check: lastErrors},
 	},
-	Kinds: map[object.Kind]engine.KindRule{
-		managedResource: {Cascade: managedObjects, Preflight: keptObjects},
-		shoot:           {Preflight: unconfirmed},
-	},
+	Kinds: kindRules(),
 	Troubles: []engine.Trouble{
 		engine.TroubleOf(managedResource, liveManagedResource),
 		engine.TroubleOf(shoot, failedOperation),
@@ -46,14 +44,25 @@ var System = engine.System{
 	},
 }
 
-func kinds() map[object.Kind]intake.Kind {
+func intakes() map[object.Kind]intake.Kind {
 	operated := intake.Kind{Whole: true, Shape: intake.Keep("status.lastOperation,lastErrors,lastError")}
 	all := map[object.Kind]intake.Kind{
-		managedResource: {Whole: true, Shape: intake.Keep("spec.class,keepObjects", "status.resources.apiVersion,kind,namespace,name")},
+		managedResource: {Whole: true, Shape: intake.Keep("spec.class,keepObjects,secretRefs", "status.resources.apiVersion,kind,namespace,name")},
 		shoot:           operated,
 	}
 	for _, name := range operatedKinds {
 		all[object.Kind{Group: extensionsGroup, Name: name}] = operated
+	}
+	return all
+}
+
+func kindRules() map[object.Kind]engine.KindRule {
+	all := map[object.Kind]engine.KindRule{
+		managedResource: {Cascade: managedObjects, Preflight: keptObjects},
+		shoot:           {Preflight: unconfirmed},
+	}
+	for _, name := range operatedKinds {
+		all[object.Kind{Group: extensionsGroup, Name: name}] = all[shoot]
 	}
 	return all
 }
@@ -88,6 +97,23 @@ func serves(c *engine.Case, manager *object.Object) bool {
 	return true
 }
 
+// referencedSecret is the finalizer that resource managers before v1.92 kept on the Secrets of a ManagedResource.
 func referencedSecret(c *engine.Case) {
-	c.Note("Resource managers up to v1.91 kept this finalizer while a ManagedResource referred to the Secret; newer ones never remove it")
+	if manager := c.Controller.Workload; manager != nil && workload.Version(manager).AtLeast(1, 92) {
+		c.Blame(answer.Cause{
+			Code: answer.ControllerMissing, Object: c.Self(), Confidence: answer.Likely, Title: "No controller for " + c.Finalizer,
+			Summary:  "The finalizer on " + c.Object.String() + " is a leftover that no resource manager removes any more.",
+			Evidence: []string{manager.String() + " is v1.92 or later, which has no controller for Secrets"},
+		})
+		return
+	}
+	resources, _ := c.ListWhole(c.Object.Peer(managedResource, c.Object.Namespace, ""))
+	for _, resource := range resources {
+		if classOf(resource) == classOf(c.Object) && slices.Contains(object.As[resourceBody](resource).Spec.SecretRefs, secretRef{c.Object.Name}) {
+			c.UsedBy(resource, "refers to it")
+		}
+	}
+	if !c.Decided() {
+		c.Note("Resource managers from v1.92 on never remove this finalizer from a Secret")
+	}
 }

@@ -21,11 +21,11 @@ var (
 	// An item is known by its opening words. Commas, quotes and brackets all occur within errors and events.
 	pendingItem = regexp.MustCompile(`(?:^|, )(?:deletion of old resource "([^"\n]+)" is still pending|error during deletion of old resource "([^"\n]+)")`)
 	eventsMark  = regexp.MustCompile(`\n\n?-> Events:`)
-	eventLine   = regexp.MustCompile(`\n\* (\S*) reported (\S+) ago(?: \(x(\d+) over (\S+)\))?: `)
+	eventLine   = regexp.MustCompile(`\n\* ([^\n:]*?) reported (\S+) ago(?: \(x(\d+) over (\S+)\))?: `)
 	ageTerm     = regexp.MustCompile(`(\d{1,6})([smhdy])`)
 
-	missingNow   = regexp.MustCompile(`^Required (\w+) "([^"]+)" in namespace "([^"]*)" is (missing|unhealthy)[.:]? ?`)
-	unhealthyNow = regexp.MustCompile(`^(?:Error executing health check for )?(\w+) "([^"/]*)/([^"]+)"(?: is unhealthy)?: `)
+	requiredObject  = regexp.MustCompile(`^Required (\w+) "([^"]+)" in namespace "([^"]*)" is (missing|unhealthy)[.:]? ?`)
+	unhealthyObject = regexp.MustCompile(`^(?:Error executing health check for )?(\w+) "([^"/]*)/([^"]+)"(?: is unhealthy)?: `)
 )
 
 // parsePending reads a DeletionPending message. Its ages count back from when it was written.
@@ -42,14 +42,17 @@ func parsePending(message string, written time.Time) (items []reported, ok bool)
 	if head[1] == "1" { // any further opening words are quoted within the one item
 		marks = marks[:min(1, len(marks))]
 	}
+	if len(marks) == 0 || marks[0][0] != 0 {
+		return nil, false
+	}
 	for i, mark := range marks {
 		ref, ok := parseRef(group(list, mark, 1) + group(list, mark, 2))
-		if !ok || marks[0][0] != 0 {
+		if !ok {
 			return nil, false
 		}
 		items = append(items, withDetails(ref, list[mark[1]:endOf(marks, i, len(list))], written))
 	}
-	return items, len(items) > 0
+	return items, true
 }
 
 func group(text string, match []int, n int) string {
@@ -78,14 +81,14 @@ func parseRef(text string) (answer.Ref, bool) {
 
 // parseUnhealthy reads a ResourcesHealthy=False message, in either wording. It does not give the API version.
 func parseUnhealthy(message string, written time.Time) (reported, bool) {
-	if m := missingNow.FindStringSubmatch(message); m != nil {
+	if m := requiredObject.FindStringSubmatch(message); m != nil {
 		item := withDetails(answer.Ref{Kind: m[1], Name: m[2], Namespace: m[3]}, message[len(m[0]):], written)
 		if m[4] == "missing" {
 			item.err = strings.TrimSuffix("it is missing: "+item.err, ": ")
 		}
 		return item, true
 	}
-	if m := unhealthyNow.FindStringSubmatch(message); m != nil {
+	if m := unhealthyObject.FindStringSubmatch(message); m != nil {
 		return withDetails(answer.Ref{Kind: m[1], Namespace: m[2], Name: m[3]}, message[len(m[0]):], written), true
 	}
 	return reported{}, false

@@ -7,26 +7,28 @@ import (
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/engine"
-	"github.com/holdup/holdup/model/internal/fields"
 	"github.com/holdup/holdup/model/internal/look"
 	"github.com/holdup/holdup/model/object"
 )
 
 type lastError struct {
-	Description    string
-	Codes          []string
-	LastUpdateTime fields.Time
+	Description string
+	Codes       []string
 }
+
+type lastOperation struct {
+	Type, State, Description string
+	Progress                 int
+}
+
+// failed holds for Error, which is retried, and for Failed, which is not.
+func (o lastOperation) failed() bool { return o.State == "Error" || o.State == "Failed" }
 
 type operationBody struct {
 	Status struct {
-		LastOperation struct {
-			Type, State, Description string
-			Progress                 int
-			LastUpdateTime           fields.Time
-		}
-		LastErrors []lastError
-		LastError  *lastError
+		LastOperation lastOperation
+		LastErrors    []lastError
+		LastError     *lastError
 	}
 }
 
@@ -46,6 +48,9 @@ func lastErrors(c *engine.Case) {
 	if operation.Type != "" {
 		c.Note("Last operation: %s is %s at %d%%: %s", operation.Type, operation.State, operation.Progress, operation.Description)
 	}
+	if len(errs) == 0 && operation.failed() {
+		errs = []lastError{{Description: operation.Description}}
+	}
 	if len(errs) == 0 || c.Imagined() && c.Object.Deletion == nil {
 		return
 	}
@@ -53,9 +58,12 @@ func lastErrors(c *engine.Case) {
 	actor := answer.Operator
 	for _, e := range errs {
 		quote := strings.TrimSuffix(fmt.Sprintf("%s %v", e.Description, e.Codes), " []")
-		complaints = append(complaints, engine.Complaint{Text: e.Description, Quote: quote, AboutDeletion: operation.Type == "Delete" || c.Object.Deletion == nil})
+		complaint := engine.Complaint{Text: e.Description, Quote: quote, AboutDeletion: operation.Type == "Delete" || c.Object.Deletion == nil}
 		if slices.ContainsFunc(e.Codes, func(code string) bool { return slices.Contains(userCodes, code) }) {
-			actor = answer.User
+			// The summary quotes the first, which has to be one that the user can mend.
+			actor, complaints = answer.User, slices.Insert(complaints, 0, complaint)
+		} else {
+			complaints = append(complaints, complaint)
 		}
 	}
 	cause := c.Failing(complaints...)
@@ -71,7 +79,7 @@ func lastErrors(c *engine.Case) {
 
 func failedOperation(c *engine.Case) {
 	c.Fill(c.Object)
-	if operation := object.As[operationBody](c.Object).Status.LastOperation; operation.State == "Error" || operation.State == "Failed" {
+	if object.As[operationBody](c.Object).Status.LastOperation.failed() {
 		lastErrors(c)
 	}
 }
@@ -98,9 +106,9 @@ func unconfirmed(c *engine.Case) {
 	}
 	c.Refuse(answer.Cause{
 		Code: answer.AdmissionDenied, Object: c.Self(), Actor: answer.User, Confidence: answer.Certain, Title: "Deletion is not confirmed", Detail: "lacks the confirmation",
-		Summary: "Gardener refuses to delete a Shoot whose deletion has not been confirmed.", Evidence: []string{"It lacks the annotation " + confirmation},
+		Summary: "Gardener refuses to delete " + c.Object.String() + " until its deletion is confirmed.", Evidence: []string{"It lacks the annotation " + confirmation},
 		Next: []answer.Step{{
-			Text: "Confirm the deletion", OnlyIf: "the whole cluster is meant to go", Affects: "the next delete is accepted",
+			Text: "Confirm the deletion", OnlyIf: "it is meant to go, with all that it stands for", Affects: "the next delete is accepted",
 			Command: c.Commands.On(c.Object.Key(), "annotate", confirmation+"=true"), Undo: c.Commands.On(c.Object.Key(), "annotate", confirmation+"-"),
 		}},
 	})
