@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/crossplane"
 	"github.com/holdup/holdup/model/flux"
 	"github.com/holdup/holdup/model/gardener"
 	"github.com/holdup/holdup/model/internal/advice"
@@ -30,6 +31,7 @@ var systems = []engine.System{
 	kyma.System,
 	flux.System,
 	medik8s.System,
+	crossplane.System,
 }
 
 // Catalog is a list of finalizer descriptions, to be decoded from YAML.
