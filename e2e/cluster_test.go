@@ -17,6 +17,7 @@ const (
 	tenant     = "tenant"
 	onlooker   = "onlooker"
 	contractor = "contractor"
+	visitor    = "visitor"
 	auditor    = "auditor"
 )
 
@@ -82,7 +83,7 @@ func (s *sharedCluster) get(t *testing.T) *cluster {
 	defer s.mutex.Unlock()
 	if s.running == nil {
 		var err error
-		s.running, err = startCluster(controlplane.Options{Context: homeContext, Users: []string{tenant, onlooker, contractor, auditor}})
+		s.running, err = startCluster(controlplane.Options{Context: homeContext, Users: []string{tenant, onlooker, contractor, visitor, auditor}})
 		must(t, err)
 	}
 	return s.running

@@ -165,7 +165,7 @@ func (b *browser) walk() {
 	selected, s := b.list().selected(), b.selection()
 	switch {
 	case b.pane == listPane && b.trail.opened.Name == "" && selected != nil && selected.group != nil:
-		b.list().folded[selected.group.title] = !selected.group.folded
+		b.list().folded[selected.group.Title] = !selected.group.folded
 		b.refresh()
 	case s.cause.Cause != nil && b.trail.depth+1 < len(s.cause.Chain):
 		b.trail.depth++

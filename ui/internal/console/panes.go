@@ -159,7 +159,7 @@ func (b *browser) why(s selection) (lines []text.Line) {
 		lines = append(lines, present.Warning(*selected.event, now), text.Line{})
 	}
 	if s.item.Remediation != nil {
-		lines = append(append(lines, present.Remediation(s.item.Remediation, now)...), text.Line{})
+		lines = append(lines, present.Remediation(s.item.Remediation, now)...)
 	} else if s.cause.Cause == nil {
 		lines = append(lines, text.Of(text.Strong, s.item.Object.String()))
 	}

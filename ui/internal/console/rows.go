@@ -27,9 +27,8 @@ type row struct {
 }
 
 type group struct {
-	title   string
-	members []*answer.Item
-	folded  bool
+	*present.Group
+	folded bool
 }
 
 func (r *row) key() object.Key {
@@ -78,13 +77,6 @@ func (m matcher) matchesItem(item *answer.Item) bool {
 	return m.matches(fields...)
 }
 
-func titleOf(item *answer.Item) string {
-	if len(item.Causes) == 0 || item.Causes[0].Provisional && item.Causes[0].Code == answer.Unknown {
-		return "Looking for the cause…"
-	}
-	return item.Causes[0].Title
-}
-
 func compareAge(a, b *answer.Item) int {
 	if order := a.Since.Compare(b.Since); order != 0 {
 		return order
@@ -94,35 +86,29 @@ func compareAge(a, b *answer.Item) int {
 
 // itemRows groups items, which come oldest first, by their first cause.
 func (l *list) itemRows(items, gone []answer.Item) []row {
-	var groups []*group
-	byTitle := map[string]*group{}
-	filter := l.matcher()
+	filter, listed := l.matcher(), make([]*answer.Item, 0, len(items)+len(gone))
 	for _, all := range [][]answer.Item{items, gone} {
 		for i := range all {
-			item := &all[i]
-			if !filter.matchesItem(item) {
-				continue
+			if filter.matchesItem(&all[i]) {
+				listed = append(listed, &all[i])
 			}
-			title := titleOf(item)
-			if byTitle[title] == nil {
-				byTitle[title] = &group{title: title, folded: l.folded[title]}
-				groups = append(groups, byTitle[title])
-			}
-			byTitle[title].members = append(byTitle[title].members, item)
 		}
 	}
-	for _, g := range groups {
+	if len(gone) > 0 {
+		slices.SortFunc(listed, compareAge)
+	}
+	var groups []*group
+	for _, g := range present.Groups(listed) {
 		if l.order == byName {
-			slices.SortFunc(g.members, func(a, b *answer.Item) int { return a.Object.Key().Compare(b.Object.Key()) })
-		} else if len(gone) > 0 {
-			slices.SortFunc(g.members, compareAge)
+			slices.SortFunc(g.Members, func(a, b *answer.Item) int { return a.Object.Key().Compare(b.Object.Key()) })
 		}
+		groups = append(groups, &group{g, l.folded[g.Title]})
 	}
 	l.sortGroups(groups)
 	rows := make([]row, 0, len(items)+len(gone)+len(groups))
 	for _, g := range groups {
-		rows = append(rows, row{id: rowID{detail: g.title}, item: g.members[0], group: g})
-		for _, item := range g.members {
+		rows = append(rows, row{id: rowID{detail: g.Title}, item: g.Members[0], group: g})
+		for _, item := range g.Members {
 			if !g.folded {
 				rows = append(rows, row{id: rowID{item.Object.UID, item.Object.Name, item.Object.Namespace}, item: item})
 			}
@@ -135,9 +121,9 @@ func (l *list) itemRows(items, gone []answer.Item) []row {
 func (l *list) sortGroups(groups []*group) {
 	since := make(map[string]time.Time, len(groups))
 	for _, g := range groups {
-		since[g.title] = slices.MinFunc(g.members, func(a, b *answer.Item) int { return a.Since.Compare(b.Since) }).Since
-		if before, known := l.groupSince[g.title]; known && before.Before(since[g.title]) {
-			since[g.title] = before
+		since[g.Title] = slices.MinFunc(g.Members, func(a, b *answer.Item) int { return a.Since.Compare(b.Since) }).Since
+		if before, known := l.groupSince[g.Title]; known && before.Before(since[g.Title]) {
+			since[g.Title] = before
 		}
 	}
 	l.groupSince = since
@@ -145,12 +131,12 @@ func (l *list) sortGroups(groups []*group) {
 		first := 0
 		switch l.order {
 		case bySize:
-			first = len(b.members) - len(a.members)
+			first = len(b.Members) - len(a.Members)
 		case byAge:
-			first = since[a.title].Compare(since[b.title])
+			first = since[a.Title].Compare(since[b.Title])
 		case byName, orders:
 		}
-		return cmp.Or(first, strings.Compare(a.title, b.title))
+		return cmp.Or(first, strings.Compare(a.Title, b.Title))
 	})
 }
 
@@ -195,7 +181,7 @@ func (r *row) draw(width int, now time.Time) text.Line {
 		return text.Of(text.Faint, present.Age(r.event.LastSeen, now)).Fit(5).Add(text.Strong, r.event.Object.String()+" ").
 			Add(text.Warn, r.event.Reason+" ").Add(text.Plain, r.event.Message).Fit(width)
 	}
-	name, right := text.Of(text.Plain, "  "+r.item.Object.String()), text.Of(text.Plain, fmt.Sprintf("%5s", present.Age(r.item.Since, now)))
+	name, right := text.Of(text.Plain, "    "+r.item.Object.String()), text.Of(text.Plain, fmt.Sprintf("%5s", present.Age(r.item.Since, now)))
 	switch last := len(r.item.Causes) - 1; {
 	case r.item.State == answer.Gone:
 		name, right = name.Restyle(text.Faint), text.Of(text.Good, " ✓ gone")
@@ -208,11 +194,11 @@ func (r *row) draw(width int, now time.Time) text.Line {
 }
 
 func (g *group) draw(width int) text.Line {
-	marker, right := "▾ ", text.Of(text.Strong, fmt.Sprintf(" %d", len(g.members)))
+	marker, right := "▾ ", text.Of(text.Strong, fmt.Sprintf(" %d", len(g.Members)))
 	if g.folded {
 		marker = "▸ "
 	}
-	if causes := g.members[0].Causes; len(causes) > 0 {
+	if causes := g.Members[0].Causes; len(causes) > 0 {
 		style := map[answer.Actor]text.Style{answer.Operator: text.Bad, answer.User: text.Warn, answer.Nobody: text.Good}[causes[0].Actor]
 		actor := present.Actor(&causes[0])
 		if causes[0].Provisional {
@@ -220,5 +206,5 @@ func (g *group) draw(width int) text.Line {
 		}
 		right = right.Add(style, fmt.Sprintf("  %-8s", actor))
 	}
-	return text.Between(text.Of(text.Faint, marker).Add(text.Strong, g.title), right, width)
+	return text.Between(text.Of(text.Faint, marker).Add(text.Strong, g.Title), right, width)
 }

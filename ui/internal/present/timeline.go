@@ -65,9 +65,10 @@ func (t track) quiet() bool {
 	return len(t.transitions) == 1 && !t.last().Observed && (styleOf(t.last()) == text.Good || t.last().Type == answer.FinalizerChange)
 }
 
-func tracksOf(transitions []answer.Transition) (tracks []track) {
-	for _, t := range transitions {
-		label := t.Type
+func tracksOf(history answer.History) (tracks []track) {
+	for _, t := range history.Transitions() {
+		// A Namespace's conditions all begin with its kind, and differ only where a label is cut.
+		label := cmp.Or(strings.TrimPrefix(t.Type, history.Object().Kind), t.Type)
 		if t.Type == answer.FinalizerChange {
 			label = cmp.Or(t.To, t.From)
 		}
@@ -152,7 +153,7 @@ func Timeline(item *answer.Item, now time.Time, cells int) []text.Line {
 	const endCells = 14
 	perObject := make([][]track, len(item.Histories))
 	for i, history := range item.Histories {
-		perObject[i] = tracksOf(history.Transitions())
+		perObject[i] = tracksOf(history)
 		if len(item.Histories) > 1 {
 			perObject[i] = slices.DeleteFunc(perObject[i], func(t track) bool { return t.quiet() && t.label != "Ready" && t.last().Type != answer.FinalizerChange })
 		}
@@ -181,7 +182,7 @@ func Timeline(item *answer.Item, now time.Time, cells int) []text.Line {
 		right = "in " + Age(now, a.end)
 	}
 	lines = append(lines, text.Line{}.Fit(labelCells+1).Join(text.Between(text.Of(text.Faint, Age(a.start, now)+" ago"), text.Of(text.Faint, right), a.cells)))
-	lines = append(append(lines, deadline...), text.Of(text.Faint, "True False Unknown: ━╍┈ from the object, █▄▒ seen by holdup"))
+	lines = append(append(lines, deadline...), text.Of(text.Faint, "━━ True ╍╍ False ┈┈ Unknown; as █ ▄ ▒ where holdup saw it"))
 	return append(append(lines, text.Line{}), transitionList(item, now)...)
 }
 
@@ -192,7 +193,7 @@ func markDeadline(item *answer.Item, perObject [][]track, now time.Time) []text.
 		return nil
 	}
 	for i, t := range perObject[0] {
-		if t.label == r.Condition {
+		if t.last().Type == r.Condition {
 			perObject[0][i].deadline = r.MatchesAt
 		}
 	}

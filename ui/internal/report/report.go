@@ -78,24 +78,15 @@ func Markdown(content Content) string {
 	w := &writer{}
 	w.line("# holdup report: %s\n", content.Cluster)
 	w.line("Observed at %s. All times are UTC.", present.Stamp(content.At))
-	var titles []string
-	groups := map[string][]*answer.Item{}
-	for i := range content.Items {
-		item := &content.Items[i]
-		title := item.Object.String()
-		if len(item.Causes) > 0 {
-			title = item.Causes[0].Title
-		}
-		if groups[title] == nil {
-			titles = append(titles, title)
-		}
-		groups[title] = append(groups[title], item)
+	items := make([]*answer.Item, len(content.Items))
+	for i := range items {
+		items[i] = &content.Items[i]
 	}
-	if len(titles)+len(content.Remediations) == 0 {
+	if len(items)+len(content.Remediations) == 0 {
 		w.line("\nNothing in view is stuck, and there is no problem.")
 	}
-	for _, title := range titles {
-		w.group(title, groups[title])
+	for _, group := range present.Groups(items) {
+		w.group(group.Title, group.Members)
 	}
 	if len(content.Remediations) > 0 {
 		w.line("\n## Node remediations\n\n| Node | Check | State | Summary |\n|---|---|---|---|")
