@@ -75,10 +75,9 @@ func blocked(c *engine.Case) {
 			}
 		}
 		c.Blame(result.cause)
-	case c.Object.Deletion == nil:
 	case result.ending == skips:
-		c.Note("Its controller should drop the finalizer at once, and leave everything behind: %s", result.cause.Summary)
-	case result.ending == cleansUp:
+		c.Note("A controller that runs drops the finalizer at once, and leaves everything behind: %s", result.cause.Summary)
+	case result.ending == cleansUp && c.Object.Deletion != nil:
 		o.awaitObjects()
 	}
 }

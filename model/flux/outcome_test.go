@@ -90,6 +90,12 @@ func TestKustomizationTable(t *testing.T) {
 	})
 }
 
+func TestASkipIsNamedBehindAMissingController(t *testing.T) {
+	o := owner{tool: kustomize, spec: asAccount}
+	c := stage(t, o, controller(kustomize, "v1.9.0", "--watch-label-selector=shard=b"))
+	expect(t, preflight(c, o.key()), o.key().String(), "wouldHang: ControllerMissing "+o.key().String(), "ServiceAccount shop/robot")
+}
+
 func TestAnUnreadableAccountIsNotMissing(t *testing.T) {
 	o := owner{tool: helm, spec: asAccount}
 	c := stage(t, o, accountRights)
