@@ -196,6 +196,13 @@ func TestPreflight(t *testing.T) {
 	foresee(stage(t, manifest{metadata: `annotations: {operator.kyma-project.io/is-unmanaged: "true"}`, status: synced}, ""), answer.WouldOrphan, "Orphaned "+theManifest)
 }
 
+func TestPreflightOfAKymaReachesItsModules(t *testing.T) {
+	c := stage(t, manifest{metadata: live}, "skr", moduleCR("extra", live, "Ready"))
+	c.Put("", theKyma("blue", "Kyma", live))
+	key := object.Key{Kind: object.Kind{Group: manifestKey.Group, Name: "Kyma"}, Namespace: "kcp", Name: "blue"}
+	expect(t, c.Ask(answer.Question{Preflight: key}).Preflight, key.String(), "UserActionRequired Mesh kyma-system/extra @skr")
+}
+
 func TestCostsNothingWhereItIsNotInstalled(t *testing.T) {
 	d := fixture.New(t, model.Settings{Targets: map[string]string{"": "skr"}}).Diagnose(answer.Question{Deletions: true, Derived: true}, fixture.Epoch)
 	if len(d.Derived)+len(d.Needs)+len(d.BlindSpots) > 0 {
