@@ -80,7 +80,7 @@ func (c *check) withheld(node *object.Object) (answer.WithheldReason, string) {
 			continue
 		}
 		if holder := fields.Text(lease.Object, "spec.holderIdentity"); holder != "" && holder != checkKind.Name+"-"+c.object.Name && !lease.Expired(c.Reader) {
-			return answer.ByLease, lease.Object.String() + " is held by " + holder
+			return answer.ByLease, lease.String() + " is held by " + holder
 		}
 	}
 	for _, other := range c.existing {
