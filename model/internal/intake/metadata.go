@@ -93,7 +93,7 @@ func pairs(all map[string]string, keep func(key, value string) bool) object.Pair
 			if kept == nil {
 				kept = make(object.Pairs, 0, len(all))
 			}
-			kept = append(kept, [2]string{intern(key), intern(value)})
+			kept = append(kept, [2]string{intern(key), intern(Redact(value))})
 		}
 	}
 	slices.SortFunc(kept, func(a, b [2]string) int { return strings.Compare(a[0], b[0]) })

@@ -11,14 +11,17 @@ import (
 
 const redacted = "[redacted]"
 
-var passwordFlag = regexp.MustCompile(`(--[\w-]*passw(?:or)?d(?:\\?["']\s*:\s*\\?["']|[=:]| ))[^\s"'\\\]]+`)
+// passwordFlag keeps the flag and any opening quote in its groups. Quotes may be escaped, as they are inside JSON.
+var passwordFlag = regexp.MustCompile(
+	`(--[\w-]*passw(?:or)?d(?:\\?["']\s*[:,]\s*|[=:]| +))` + // the flag, as a word, a map's key or a list's entry
+		`(?:(\\?")(?:[^"\\]|\\[^"])+|(')[^']+|\[redacted\]|[^\s"'\\\]]+)`)
 
 // Redact hides the values of password flags, which fence agents repeat in errors and logs.
 func Redact(text string) string {
 	if !strings.Contains(text, "passw") {
 		return text
 	}
-	return passwordFlag.ReplaceAllString(text, "${1}"+redacted)
+	return passwordFlag.ReplaceAllString(text, "${1}${2}${3}"+redacted)
 }
 
 // Scrub makes a whole object fit to show or save: no Secret data, no copy of a manifest, and no value under any of the

@@ -17,10 +17,10 @@ type Shape struct {
 }
 
 // Keep builds a shape from dotted paths. A path passes through arrays, its last part may be a list "a,b", a part
-// "*Ref" matches by suffix, and a last part "--" keeps the known flags of an argument list.
+// "*Ref" matches by suffix, and a last part "--" keeps the known flags of an argument list. Conditions are always kept.
 func Keep(paths ...string) *Shape {
 	root := &Shape{}
-	for _, path := range append(paths, "status.conditions") {
+	for _, path := range paths {
 		parts := strings.Split(path, ".")
 		parent := root
 		for _, part := range parts[:len(parts)-1] {
@@ -33,6 +33,10 @@ func Keep(paths ...string) *Shape {
 				parent.child(leaf)
 			}
 		}
+	}
+	// Naming a member would narrow a status that is kept whole.
+	if status := root.fields["status"]; status == nil || status.fields != nil {
+		root.child("status").child("conditions")
 	}
 	return root
 }

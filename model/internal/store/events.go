@@ -73,6 +73,10 @@ func eventKey(key object.Key) object.Key {
 func (l *eventLog) add(o *object.Object) {
 	arrived := readEvent(o)
 	key := eventKey(arrived.Object.Key())
+	// Two streams carry an event, and the slower may bring an earlier version last.
+	if slices.ContainsFunc(l.about[key], func(e *event) bool { return e.name == arrived.name && e.LastSeen.After(arrived.LastSeen) }) {
+		return
+	}
 	l.count -= len(l.about[key])
 	events := append(slices.DeleteFunc(l.about[key], func(e *event) bool { return e.name == arrived.name }), arrived)
 	if len(events) > maxEventsPerObject {
@@ -118,7 +122,7 @@ func (s *Store) Events(o *object.Object) []answer.Event {
 func concerns(e *event, o *object.Object) bool {
 	switch {
 	case o.Type.Kind == object.Node:
-		return true
+		return e.Object.Key().Group == "" // other groups have a kind named Node too
 	case e.Object.UID != "" && o.UID != "":
 		return e.Object.UID == o.UID
 	}
@@ -178,7 +182,8 @@ func Merged(events []answer.Event) []answer.Event {
 		if order := b.LastSeen.Compare(a.LastSeen); order != 0 {
 			return order
 		}
-		return cmp.Or(strings.Compare(a.Object.Name, b.Object.Name), strings.Compare(a.Object.UID, b.Object.UID),
+		return cmp.Or(strings.Compare(a.Object.Name, b.Object.Name), a.Object.Key().Compare(b.Object.Key()),
+			strings.Compare(a.Object.UID, b.Object.UID), strings.Compare(a.Type, b.Type),
 			strings.Compare(a.Source, b.Source), strings.Compare(a.Reason, b.Reason), strings.Compare(a.Message, b.Message))
 	})
 	return merged

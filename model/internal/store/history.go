@@ -138,8 +138,8 @@ func (s *Store) depart(known, last *object.Object, change object.Change) {
 	gone := transitions(append(s.History(last).Transitions(),
 		answer.Transition{At: at, Type: answer.DeletionChange, From: "requested", To: "gone", Observed: !change.Listed}))
 	place := shelf{last.Type.Cluster, last.Type.Kind}
-	recent := append(s.departures[place], Departure{last, at, History{last, &gone}})
-	s.departures[place] = recent[max(0, len(recent)-maxDepartures):]
+	recent := s.departures[place]
+	s.departures[place] = append(recent[max(0, len(recent)+1-maxDepartures):], Departure{last, at, History{last, &gone}})
 }
 
 // Departures returns the objects of a kind that went most recently, oldest first.

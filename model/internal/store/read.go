@@ -15,6 +15,15 @@ func (s *Store) Get(key object.Key) *object.Object {
 	return s.objects[shelf{key.Cluster, key.Kind}][key.Namespace][key.Name]
 }
 
+// Current reports whether this very version of an object is in the store.
+func (s *Store) Current(o *object.Object) bool {
+	if o.Deletion != nil {
+		_, current := s.terminating[o]
+		return current
+	}
+	return s.Get(o.Key()) == o
+}
+
 // Within yields the objects of the key's kind in its namespace, or in all namespaces if it has none, in no order.
 func (s *Store) Within(key object.Key) iter.Seq[*object.Object] {
 	namespaces := s.objects[shelf{key.Cluster, key.Kind}]
@@ -58,6 +67,9 @@ func (s *Store) Labelled(label string) []*object.Object {
 func Ordered(objects iter.Seq[*object.Object]) []*object.Object {
 	return Distinct(slices.SortedFunc(objects, func(a, b *object.Object) int {
 		if a.Type != b.Type {
+			if order := strings.Compare(a.Type.Name, b.Type.Name); order != 0 {
+				return order
+			}
 			return a.Key().Compare(b.Key())
 		}
 		if a.Namespace != b.Namespace {

@@ -75,6 +75,9 @@ func (s *Store) put(arrived *object.Object, change object.Change) bool {
 	}
 	known := s.Get(key)
 	if known != nil && known.UID != arrived.UID {
+		if arrived.Created.Before(known.Created) && older(arrived.ResourceVersion, known.ResourceVersion) {
+			return false // a slower stream still speaks of the earlier namesake
+		}
 		s.remove(known, change)
 		known = nil
 	}

@@ -1,0 +1,72 @@
+package intake
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/holdup/holdup/model/internal/fields"
+	"github.com/holdup/holdup/model/object"
+)
+
+func TestWhatEnters(t *testing.T) {
+	for _, c := range []struct {
+		name                  string
+		kind                  object.Kind
+		metadata, body, keeps string
+	}{
+		{"secret", object.Secret, `,"annotations":{"note":"canary","helm.sh/hook":"test"}`, `,"data":{"a":"canary"},"status":{"conditions":["canary"]}`, "helm.sh/hook"},
+		{"last applied", object.Service, `,"annotations":{"` + lastApplied + `":"canary","note":"kept"}`, "", "kept"},
+		{"copy of a manifest", object.Service, `,"annotations":{"original":"{\"apiVersion\":\"canary\"}"}`, "", `"name":"x"`},
+		{"password in an annotation", object.Service, `,"annotations":{"run":"agent --password=canary"}`, "", redacted},
+		{"password in a condition", object.Node, "", `,"status":{"conditions":[{"message":"agent --password canary"}]}`, redacted},
+		{"arguments", fields.Deployment, "", `,"spec":{"template":{"spec":{"containers":[{"env":["canary"],"args":["--token=canary","--namespace","shop"]}]}}}`, `["--namespace=shop"]`},
+		{"a status that is kept whole", fields.Budget, "", `,"status":{"disruptionsAllowed":1}`, "disruptionsAllowed"},
+		{"managed fields", object.Pod, `,"managedFields":[{"manager":"canary"}],"uid":"u1"`, "", "u1"},
+		{"grace period", object.Pod, `,"deletionTimestamp":"2030-01-01T00:01:00Z","deletionGracePeriodSeconds":60`, "", `"requested":"2030-01-01T00:00:00Z"`},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			shape := BuiltIn[c.kind].Shape
+			if shape == nil {
+				shape = Other
+			}
+			o, err := Decode(&object.Type{Kind: c.kind}, gjson.Parse(`{"kind":"K","metadata":{"name":"x"`+c.metadata+`}`+c.body+`}`), shape)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if kept, err := json.Marshal(o); err != nil || strings.Contains(string(kept), "canary") || !strings.Contains(string(kept), c.keeps) {
+				t.Errorf("kept %s (%v), want %s and no canary", kept, err, c.keeps)
+			}
+		})
+	}
+}
+
+func TestRedact(t *testing.T) {
+	for text, want := range map[string]string{
+		`a --password=x1 --ip=b`:     `a --password=[redacted] --ip=b`,
+		`--db-passwd x1`:             `--db-passwd [redacted]`,
+		`--password="x 1" b`:         `--password="[redacted]" b`,
+		`--password 'x 1'`:           `--password '[redacted]'`,
+		`{\"--password\":\"x1\"}`:    `{\"--password\":\"[redacted]\"}`,
+		`["--password", "x1", "-v"]`: `["--password", "[redacted]", "-v"]`,
+		`map[--password:x1]`:         `map[--password:[redacted]]`,
+		`the password is wrong`:      `the password is wrong`,
+	} {
+		if got := Redact(text); got != want || Redact(got) != got {
+			t.Errorf("%s becomes %s and then %s, want %s", text, got, Redact(got), want)
+		}
+	}
+}
+
+func TestScrub(t *testing.T) {
+	for kind, document := range map[object.Kind]string{
+		object.Secret: `{"metadata":{"name":"kept","annotations":{"a":"canary"}},"stringData":{"a":"canary"}}`,
+		object.Pod:    `{"metadata":{"name":"kept","managedFields":["canary"],"annotations":{"` + lastApplied + `":"canary"}},"spec":[{"login":"canary"}]}`,
+	} {
+		if got, err := Scrub(kind, []byte(document), []string{"login"}); err != nil || strings.Contains(string(got), "canary") || !strings.Contains(string(got), "kept") {
+			t.Errorf("%s is scrubbed to %s (%v)", kind.Name, got, err)
+		}
+	}
+}
