@@ -43,6 +43,13 @@ func (h hook) failsClosed() bool {
 	return h.FailurePolicy == nil || *h.FailurePolicy == admissionv1.Fail
 }
 
+// seesDeletions reports whether any rule matches a request that a deletion needs.
+func (h hook) seesDeletions() bool {
+	return slices.ContainsFunc(h.Rules, func(rule admissionv1.RuleWithOperations) bool {
+		return has(rule.Operations, Delete) || has(rule.Operations, Update)
+	})
+}
+
 func hooksOf(config *object.Object) []hook {
 	var hooks []hook
 	for i, webhook := range object.As[admissionv1.ValidatingWebhookConfiguration](config).Webhooks {
@@ -189,10 +196,7 @@ func (g Gate) unavailable(h hook, backend backend) answer.Cause {
 // DeadHooks returns the cause, if a webhook of the configuration would block a deletion.
 func (g Gate) DeadHooks(config *object.Object) (answer.Cause, bool) {
 	for _, h := range hooksOf(config) {
-		inTheWay := slices.ContainsFunc(h.Rules, func(rule admissionv1.RuleWithOperations) bool {
-			return has(rule.Operations, Delete) || has(rule.Operations, Update)
-		})
-		if h.failsClosed() && inTheWay {
+		if h.failsClosed() && h.seesDeletions() {
 			if cause, dead := g.deadHook(h); dead {
 				return cause, true
 			}

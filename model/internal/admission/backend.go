@@ -54,10 +54,7 @@ func (g Gate) withoutEndpoints(service *object.Object) bool {
 	own := slices.DeleteFunc(slices.Clone(all), func(o *object.Object) bool { return o.Labels.Get(discoveryv1.LabelServiceName) != service.Name })
 	if len(own) == 0 {
 		if legacy, _ := g.Get(service.Peer(fields.Endpoints, service.Namespace, service.Name)); legacy != nil {
-			return g.Fill(legacy) == answer.Found && !slices.ContainsFunc(object.As[struct {
-				Subsets []struct{ Addresses []struct{} }
-			}](legacy).Subsets,
-				func(subset struct{ Addresses []struct{} }) bool { return len(subset.Addresses) > 0 })
+			return g.Fill(legacy) == answer.Found && fields.Text(legacy, "subsets.#(addresses.#>0)") == ""
 		}
 		return complete
 	}

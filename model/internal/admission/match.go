@@ -50,10 +50,10 @@ func (t target) matchesResource(pattern string) bool {
 	return (resource == "*" || resource == t.of.Resource) && (subresource == "*" || subresource == t.subresource)
 }
 
-// servesAny reports whether a custom kind has one of the versions, to which the server would convert the request.
+// servesAny reports whether a kind has one of the versions, to which the server would convert the request.
 func servesAny(r *look.Reader, t *object.Type, versions []string) bool {
-	if t.BuiltIn() {
-		return false
+	if t.BuiltIn() { // of these, only the autoscaler has two lasting versions
+		return t.Group == "autoscaling" && (slices.Contains(versions, "v1") || slices.Contains(versions, "v2"))
 	}
 	crd, _ := r.Whole(CRDOf(t))
 	if crd == nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/fields"
+	"github.com/holdup/holdup/model/internal/look"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -19,8 +20,16 @@ var (
 	discoveryFailed  = regexp.MustCompile(`(?:server APIs: |, )([a-z0-9.-]+)/(v[a-z0-9]+): `)
 )
 
+type errorKey struct{ cluster, text string }
+
 // Recorded finds the causes that an error names. It leaves out those that have been mended since.
 func (g Gate) Recorded(cluster, text string) []answer.Cause {
+	return slices.Clip(look.Memo(g.Reader, errorKey{cluster, text}, func(r *look.Reader) []answer.Cause {
+		return Gate{r, g.Commands}.namedIn(cluster, text)
+	}))
+}
+
+func (g Gate) namedIn(cluster, text string) []answer.Cause {
 	var causes []answer.Cause
 	add := func(cause answer.Cause, holds bool) {
 		if holds {
@@ -80,9 +89,11 @@ func (g Gate) stillDenies(cluster, name string) bool {
 // hookNamed finds a webhook by the name that errors give. Where configurations cannot be read, that name stands in
 // for the configuration's.
 func (g Gate) hookNamed(cluster, name string) (hook, bool) {
-	hooks := allHooks(g.Reader, cluster)
-	if at := slices.IndexFunc(hooks, func(h hook) bool { return h.Name == name }); at >= 0 {
-		return hooks[at], true
+	namesakes := slices.DeleteFunc(allHooks(g.Reader, cluster), func(h hook) bool { return h.Name != name })
+	if len(namesakes) > 0 {
+		// An operator often gives its mutating and its validating webhook one name.
+		inTheWay := slices.IndexFunc(namesakes, func(h hook) bool { return h.failsClosed() && h.seesDeletions() })
+		return namesakes[max(0, inTheWay)], true
 	}
 	standIn := hook{config: &object.Object{Name: name, Type: &object.Type{Cluster: cluster, Kind: fields.ValidatingWebhooks, Version: "v1"}}, index: unknownIndex}
 	standIn.Name = name

@@ -77,6 +77,7 @@ func Name(key object.Key) string {
 
 func join(words []string) string {
 	var line strings.Builder
+	line.Grow(16 * len(words))
 	for _, word := range words {
 		line.WriteByte(' ')
 		line.WriteString(Quote(word))
@@ -84,11 +85,13 @@ func join(words []string) string {
 	return line.String()
 }
 
+// plain characters mean nothing to any shell.
+func plain(r rune) bool {
+	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || strings.ContainsRune("-_./:=@,+", r)
+}
+
 // Quote makes one shell word, on one line and with no control character in it.
 func Quote(word string) string {
-	plain := func(r rune) bool {
-		return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || strings.ContainsRune("-_./:=@,+", r)
-	}
 	if word != "" && word[0] != '=' && !strings.ContainsFunc(word, func(r rune) bool { return !plain(r) }) {
 		return word
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/holdup/holdup/model/internal/admission"
 	"github.com/holdup/holdup/model/internal/engine"
 	"github.com/holdup/holdup/model/internal/fields"
+	"github.com/holdup/holdup/model/internal/look"
 	"github.com/holdup/holdup/model/internal/workload"
 	"github.com/holdup/holdup/model/object"
 )
@@ -49,7 +50,7 @@ func blameNode(c *engine.Case) {
 			Next:     []answer.Step{{Text: "Ask someone who may read Nodes whether it is Ready", Command: c.Commands.On(key, "get")}, c.LogStep()},
 		})
 	case ready.Status != "True":
-		c.Blame(unreachable(c, node, ready))
+		c.Blame(look.Memo(c.Reader, unreachableKey{node}, func(*look.Reader) answer.Cause { return unreachable(c, node, ready) }))
 	case !c.Decided():
 		c.Blame(notConfirming(c, node))
 	}
@@ -64,6 +65,9 @@ func readiness(node *object.Object) answer.Condition {
 	}
 	return answer.Condition{Type: "Ready", Status: "Unknown", Message: "the node has never reported"}
 }
+
+// unreachableKey lets the Pods of a Node share one cause.
+type unreachableKey struct{ node *object.Object }
 
 func unreachable(c *engine.Case, node *object.Object, ready answer.Condition) answer.Cause {
 	const taint = corev1.TaintNodeOutOfService + "=nodeshutdown:NoExecute"
@@ -95,7 +99,7 @@ func forceDelete(c *engine.Case, onlyIf string) answer.Step {
 }
 
 func notConfirming(c *engine.Case, node *object.Object) answer.Cause {
-	cause := answer.Cause{
+	return answer.Cause{
 		Code: answer.KubeletNotConfirming, Object: answer.RefTo(node), Confidence: answer.Certain,
 		Title: "Kubelet of " + node.Name + " does not confirm", Detail: "is Ready, yet does not finish",
 		Summary:  node.String() + " is Ready, but its kubelet has not finished tearing the Pod down.",
@@ -105,7 +109,6 @@ func notConfirming(c *engine.Case, node *object.Object) answer.Cause {
 			forceDelete(c, "you have seen on the node that its containers have stopped"),
 		},
 	}
-	return cause
 }
 
 func kubeletWarnings(c *engine.Case) (evidence []string) {
@@ -158,9 +161,8 @@ func jobTracking(c *engine.Case) {
 }
 
 func podGroupMembers(c *engine.Case) {
-	pods, _ := c.ListWhole(c.Object.Peer(object.Pod, c.Object.Namespace, ""))
-	for _, pod := range pods {
-		if fields.Text(pod, "spec.schedulingGroup.podGroupName") == c.Object.Name && !workload.Finished(pod) {
+	for _, pod := range c.Naming(c.Object.Peer(object.Pod, c.Object.Namespace, ""), "spec.schedulingGroup.podGroupName", c.Object.Name) {
+		if !workload.Finished(pod) {
 			c.UsedBy(pod, "belongs to it")
 		}
 	}

@@ -7,9 +7,6 @@ import (
 )
 
 type snapshotBody struct {
-	Spec struct {
-		Source struct{ PersistentVolumeClaimName string }
-	}
 	Status struct {
 		ReadyToUse                                              bool
 		BoundVolumeSnapshotContentName, VolumeGroupSnapshotName string
@@ -25,9 +22,8 @@ type contentBody struct {
 }
 
 func unfinishedSnapshots(c *engine.Case) {
-	snapshots, _ := c.ListWhole(c.Object.Peer(fields.Snapshot, c.Object.Namespace, ""))
-	for _, o := range snapshots {
-		if snapshot := object.As[snapshotBody](o); snapshot.Spec.Source.PersistentVolumeClaimName == c.Object.Name && !snapshot.Status.ReadyToUse {
+	for _, o := range c.Naming(c.Object.Peer(fields.Snapshot, c.Object.Namespace, ""), "spec.source.persistentVolumeClaimName", c.Object.Name) {
+		if snapshot := object.As[snapshotBody](o); !snapshot.Status.ReadyToUse {
 			if message := snapshot.Status.Error.Message; message != "" {
 				c.Note("%s reports: %s", o, message)
 			}

@@ -14,20 +14,36 @@ import (
 	"github.com/holdup/holdup/model/object"
 )
 
-// mounters returns the scheduled Pods that name a claim. Their phase is ignored, as the controller ignores it.
+// claimsHeldBy names the claims of a scheduled Pod. Its phase is ignored, as the controller ignores it.
+func claimsHeldBy(pod *object.Object) (claims []string) {
+	spec := &object.As[corev1.Pod](pod).Spec
+	if spec.NodeName == "" {
+		return nil
+	}
+	shutDown := pod.Deletion != nil && !pod.Deletion.Graceful
+	for _, volume := range spec.Volumes {
+		if volume.PersistentVolumeClaim != nil {
+			claims = append(claims, volume.PersistentVolumeClaim.ClaimName)
+		} else if volume.Ephemeral != nil && !shutDown {
+			claims = append(claims, ephemeralClaim(pod.Name+"-"+volume.Name, pod.UID))
+		}
+	}
+	slices.Sort(claims)
+	return slices.Compact(claims)
+}
+
+// ephemeralClaim carries the owner, because a claim of the right name counts only if that Pod owns it.
+func ephemeralClaim(name, ownerUID string) string { return name + "/" + ownerUID }
+
 func mounters(c *engine.Case, claim *object.Object) []*object.Object {
-	pods, _ := c.ListWhole(claim.Peer(object.Pod, claim.Namespace, ""))
-	return slices.DeleteFunc(slices.Clone(pods), func(pod *object.Object) bool {
-		spec := &object.As[corev1.Pod](pod).Spec
-		return spec.NodeName == "" || !slices.ContainsFunc(spec.Volumes, func(v corev1.Volume) bool {
-			if v.Ephemeral != nil {
-				shutDown := pod.Deletion != nil && !pod.Deletion.Graceful
-				owned := slices.ContainsFunc(claim.Owners, func(owner object.Owner) bool { return owner.UID == pod.UID })
-				return claim.Name == pod.Name+"-"+v.Name && owned && !shutDown
-			}
-			return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name
-		})
-	})
+	holding := func(name string) []*object.Object {
+		return c.Indexed(claim.Peer(object.Pod, claim.Namespace, ""), "claims", name, claimsHeldBy)
+	}
+	pods := holding(claim.Name)
+	for _, owner := range claim.Owners {
+		pods = slices.Concat(pods, holding(ephemeralClaim(claim.Name, owner.UID)))
+	}
+	return pods
 }
 
 func claimUsers(c *engine.Case) {
@@ -65,11 +81,7 @@ func volumeInUse(c *engine.Case) {
 
 func attachments(c *engine.Case) {
 	volume := c.Object
-	all, _ := c.ListWhole(volume.Peer(fields.Attachment, "", ""))
-	for _, attachment := range all {
-		if name := object.As[storagev1.VolumeAttachment](attachment).Spec.Source.PersistentVolumeName; name == nil || *name != volume.Name {
-			continue
-		}
+	for _, attachment := range c.Naming(volume.Peer(fields.Attachment, "", ""), "spec.source.persistentVolumeName", volume.Name) {
 		// While a claim is bound, the attachment is only a consequence of that.
 		if claimOf(c, volume) != nil && !c.Deleting(attachment) {
 			boundClaim(c)
@@ -110,11 +122,8 @@ func provisionerLease(c *engine.Case) string {
 
 // pendingCopies holds a claim or a snapshot while another claim is still being filled from it.
 func pendingCopies(c *engine.Case) {
-	claims, _ := c.ListWhole(c.Object.Peer(fields.Claim, c.Object.Namespace, ""))
-	for _, o := range claims {
-		claim := object.As[corev1.PersistentVolumeClaim](o)
-		source := claim.Spec.DataSource
-		if claim.Status.Phase == corev1.ClaimPending && source != nil && source.Kind == c.Object.Type.Name && source.Name == c.Object.Name {
+	for _, o := range c.Naming(c.Object.Peer(fields.Claim, c.Object.Namespace, ""), "spec.dataSource.name", c.Object.Name) {
+		if fields.Text(o, "status.phase") == string(corev1.ClaimPending) && fields.Text(o, "spec.dataSource.kind") == c.Object.Type.Name {
 			c.UsedBy(o, "is still being filled from it")
 		}
 	}

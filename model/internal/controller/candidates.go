@@ -65,13 +65,11 @@ func (s *search) run(known catalog.Catalog, leaseName string) {
 	}
 	claimants := slices.DeleteFunc(s.policy.Accounts(), func(a rbac.Account) bool { return s.ownClaim(a) < rbac.Reads })
 	all, complete := workload.List(s.Reader, s.held.Cluster, "")
-	inPlay := slices.DeleteFunc(all, func(w *object.Object) bool {
-		return !slices.ContainsFunc(claimants, func(a rbac.Account) bool { return a.Namespace == w.Namespace }) &&
-			listed(s.entry.Workloads, w) == 0 && s.wroteIt(w) == 0 &&
-			!slices.ContainsFunc(s.leases, func(l workload.Lease) bool { return l.HeldBy(s.Reader, w) })
-	})
+	homes := s.homesOf(claimants)
+	inPlay := slices.DeleteFunc(all, func(w *object.Object) bool { return !homes[w.Namespace] && !s.pointsTo(w) })
 	readable := s.Filled(inPlay)
-	s.complete = complete && s.policy.Complete && len(readable) == len(inPlay)
+	_, leasesComplete := s.ListWhole(object.Key{Cluster: s.held.Cluster, Kind: object.Lease})
+	s.complete = complete && leasesComplete && s.policy.Complete && len(readable) == len(inPlay)
 	for _, w := range readable {
 		if c := s.weigh(w); c.weight >= enough && (!c.byRights || !belongsElsewhere(known, s.entry, w)) {
 			s.candidates = append(s.candidates, c)
@@ -80,6 +78,27 @@ func (s *search) run(known catalog.Catalog, leaseName string) {
 	s.stranded = slices.DeleteFunc(claimants, func(a rbac.Account) bool {
 		return s.ownClaim(a) < rbac.Writes || slices.ContainsFunc(readable, func(w *object.Object) bool { return workload.Account(w) == a })
 	})
+}
+
+// homesOf returns the namespaces whose workloads are worth a request each. Only a body shows an image, so where the
+// field manager's name could match one, blanket rights are reason enough to look.
+func (s *search) homesOf(claimants []rbac.Account) map[string]bool {
+	homes := map[string]bool{}
+	for _, account := range claimants {
+		homes[account.Namespace] = true
+	}
+	if telling(s.finalizer.AddedBy) {
+		for _, account := range s.policy.Accounts() {
+			homes[account.Namespace] = homes[account.Namespace] || s.kindClaim(account) >= rbac.Blanket
+		}
+	}
+	return homes
+}
+
+// pointsTo reports whether the catalog, managedFields or a Lease names the workload.
+func (s *search) pointsTo(w *object.Object) bool {
+	return listed(s.entry.Workloads, w) > 0 || s.wroteIt(w) > 0 ||
+		slices.ContainsFunc(s.leases, func(l workload.Lease) bool { return l.HeldBy(s.Reader, w) })
 }
 
 // domainOf returns the DNS name in a finalizer, if it has one.
@@ -129,11 +148,11 @@ func (s *search) weigh(w *object.Object) candidate {
 	c, account := candidate{workload: w}, workload.Account(w)
 	// A name that only resembles the right one counts where the workload could do the job.
 	able := s.policy.Allows(account, rbac.Access{Group: s.held.Group, Resource: s.held.Resource}, "update", "patch")
-	counts := func(weight int) bool { return weight > fair || weight == fair && able }
-	if weight := listed(s.entry.Workloads, w); counts(weight) {
+	// The catalog's name under a release's prefix also counts for one that has been left the right to read.
+	if weight := listed(s.entry.Workloads, w); weight > fair || weight == fair && (able || s.kindClaim(account) >= rbac.Reads) {
 		c.add(max(weight, enough), "The catalog names %s for this finalizer", w)
 	}
-	if weight := s.wroteIt(w); counts(weight) {
+	if weight := s.wroteIt(w); weight > fair || weight == fair && able {
 		c.add(enough, "managedFields says that %q added the finalizer", s.finalizer.AddedBy)
 	}
 	for _, lease := range workload.Leases(s.Reader, s.held.Cluster) {
@@ -196,12 +215,17 @@ func telling(manager string) bool {
 	return !slices.Contains(generic, manager) && !strings.HasPrefix(manager, "kubectl")
 }
 
+var deploymentTools = []string{"kustomize-controller", "helm-controller", "argocd-controller", "gardener-resource-manager"}
+
 // wroteIt weighs a workload against the field manager that added the finalizer. Deployment tools add the finalizers
 // of whatever they apply, so their word does not count against the catalog's.
 func (s *search) wroteIt(w *object.Object) int {
 	manager := s.finalizer.AddedBy
-	if !telling(manager) || len(s.entry.Workloads) > 0 && listed(s.entry.Workloads, w) == 0 ||
-		slices.Contains([]string{"kustomize-controller", "helm-controller", "argocd-controller", "gardener-resource-manager"}, manager) && len(s.entry.Workloads) == 0 {
+	credible := !slices.Contains(deploymentTools, manager)
+	if len(s.entry.Workloads) > 0 {
+		credible = listed(s.entry.Workloads, w) > 0
+	}
+	if !credible || !telling(manager) {
 		return 0
 	}
 	image, _ := workload.Image(w)

@@ -55,7 +55,7 @@ type findingKey struct {
 // Find weighs the catalog, managedFields, RBAC, workloads and Leases.
 func Find(r *look.Reader, q Query) *Finding {
 	if q.Entry.Runs == catalog.ControllerManager {
-		return ControllerManager(r, q.Held.Type.Cluster, q.Commands)
+		return controllerManager(r, q.Held.Type.Cluster, q.Commands)
 	}
 	if q.Entry.Runs == catalog.Outside && len(q.Entry.Workloads) == 0 {
 		return external(q.Entry.Controller, answer.Likely)
@@ -181,7 +181,7 @@ func (s *search) nobody(r *look.Reader, q Query, notes []string, leaving bool) *
 		return external("", answer.Possible)
 	case !s.complete:
 		finding.State, finding.Confidence = answer.Undetermined, answer.Possible
-		finding.Evidence = append([]string{"No controller is in view, but workloads or RBAC could not be read in full"}, notes...)
+		finding.Evidence = append([]string{"No controller is in view, but workloads, RBAC or Leases could not be read in full"}, notes...)
 		return finding
 	}
 	for _, account := range s.stranded[:min(len(s.stranded), 3)] {
@@ -193,7 +193,8 @@ func (s *search) nobody(r *look.Reader, q Query, notes []string, leaving bool) *
 	if telling(q.Finalizer.AddedBy) {
 		notes = append(notes, fmt.Sprintf("The finalizer was added by %q, and no such workload serves it", q.Finalizer.AddedBy))
 	}
-	finding.Evidence = append(notes, "No workload is tied to this finalizer by the catalog, managedFields, RBAC or a Lease; rights over everything do not count")
+	notes = append(notes, "No workload is tied to this finalizer by the catalog, managedFields, RBAC or a Lease; rights over everything do not count")
+	finding.Evidence = notes
 	return finding
 }
 

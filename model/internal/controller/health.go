@@ -121,8 +121,8 @@ func ScaleUp(commands advice.Commands, w *object.Object) answer.Step {
 
 type managerKey string
 
-// ControllerManager judges kube-controller-manager by its Lease, which even managed clusters show.
-func ControllerManager(r *look.Reader, cluster string, commands advice.Commands) *Finding {
+// controllerManager judges kube-controller-manager by its Lease, which even managed clusters show.
+func controllerManager(r *look.Reader, cluster string, commands advice.Commands) *Finding {
 	const name = "kube-controller-manager"
 	return look.Memo(r, managerKey(cluster), func(outer *look.Reader) *Finding {
 		// Its health only adds a cause. Not seeing it takes nothing from what Kubernetes' own rules show.

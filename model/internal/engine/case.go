@@ -27,6 +27,8 @@ type Case struct {
 
 	engine *Engine
 	node   *node
+	// fresh spares the case's own Reader an allocation.
+	fresh look.Reader
 	// waitingFor words the object's link in a chain that ends here.
 	waitingFor string
 	causes     []answer.Cause
@@ -36,8 +38,18 @@ type Case struct {
 }
 
 func (e *Engine) newCase(n *node) *Case {
-	return &Case{Reader: e.reader.Fresh(), Commands: e.Commands, Object: n.object, engine: e, node: n}
+	var c *Case
+	if last := len(e.spareCases) - 1; last >= 0 {
+		c, e.spareCases = e.spareCases[last], e.spareCases[:last]
+	} else {
+		c = new(Case)
+	}
+	*c = Case{Reader: &c.fresh, fresh: *e.reader.Fresh(), Commands: e.Commands, Object: n.object, engine: e, node: n}
+	return c
 }
+
+// close offers a case for reuse. Allocating three for each of thousands of objects would keep the collector busy.
+func (c *Case) close() { c.engine.spareCases = append(c.engine.spareCases, c) }
 
 // Self refers to the object of the case.
 func (c *Case) Self() answer.Ref { return answer.RefTo(c.Object) }
@@ -121,6 +133,13 @@ func (c *Case) UsedBy(user *object.Object, how string) {
 	if c.Deleting(user) {
 		c.Follow(user, what)
 		return
+	}
+	// A namespace marks its other content only once its Pods are gone, so this user is going although it has no mark.
+	if user.Namespace != "" && user.Namespace != c.Object.Namespace {
+		if namespace, _ := c.Get(user.Peer(object.Namespace, "", user.Namespace)); namespace != nil && namespace.Deletion != nil {
+			c.Follow(namespace, "the namespace of "+what)
+			return
+		}
 	}
 	c.WaitingFor(what)
 	c.Blame(answer.Cause{
@@ -227,5 +246,5 @@ func (c *Case) Abandon(cause answer.Cause) {
 func (c *Case) ControllerOf(finalizer string) *controller.Finding {
 	about := *c
 	about.Finalizer = finalizer
-	return about.findController(object.Finalizer{Name: finalizer}, c.engine.knowledgeOf(finalizer, c.Object.Type.Kind))
+	return about.findController(object.Finalizer{Name: finalizer}, c.engine.knowledgeOf(finalizer, c.Object.Type))
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/fields"
 	"github.com/holdup/holdup/model/object"
@@ -45,10 +47,8 @@ type statusBody struct {
 type errorField string
 
 func (e *errorField) UnmarshalJSON(data []byte) error {
-	field := &object.Object{Body: &object.Body{JSON: data}}
-	if *e = errorField(cmp.Or(fields.Text(field, "message"), fields.Text(field, "description"))); data[0] == '"' {
-		*e = errorField(fields.Text(field, "@this"))
-	}
+	value := gjson.ParseBytes(data)
+	*e = errorField(cmp.Or(value.Str, value.Get("message").Str, value.Get("description").Str))
 	return nil
 }
 

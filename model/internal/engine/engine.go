@@ -23,10 +23,15 @@ type Engine struct {
 	nodes      map[*object.Object]*node
 	stack      []*node
 	discovered int
+	spareCases []*Case
+	kindRules  map[*object.Type]KindRule
 }
 
 func newEngine(config Config, reader *look.Reader, threshold time.Duration) *Engine {
-	return &Engine{Config: config, reader: reader, threshold: threshold, knowledge: map[knowledgeKey]knowledge{}, nodes: map[*object.Object]*node{}}
+	return &Engine{
+		Config: config, reader: reader, threshold: threshold,
+		knowledge: map[knowledgeKey]knowledge{}, kindRules: map[*object.Type]KindRule{}, nodes: map[*object.Object]*node{},
+	}
 }
 
 // Diagnose answers a question from the store as it is.
@@ -47,7 +52,7 @@ func Diagnose(config Config, s *store.Store, q answer.Question, now time.Time) *
 	}
 	if q.Derived {
 		for _, o := range s.Terminating() {
-			if e.kindRule(o.Type.Kind).Derive != nil && inNamespace(o.Key(), q.Namespace) {
+			if e.kindRule(o.Type).Derive != nil && inNamespace(o.Key(), q.Namespace) {
 				d.Derived = append(d.Derived, e.itemOf(o))
 			}
 		}
@@ -95,6 +100,7 @@ func (e *Engine) deletions(q answer.Question) (items []answer.Item, inTime int) 
 	terminating := r.Store().Terminating()
 	slices.SortStableFunc(terminating, func(a, b *object.Object) int { return a.Deletion.Requested.Compare(b.Deletion.Requested) })
 	items = make([]answer.Item, 0, len(terminating))
+	e.nodes = make(map[*object.Object]*node, len(terminating)) // no other question has been answered yet
 	for _, o := range terminating {
 		if !inNamespace(o.Key(), q.Namespace) {
 			continue

@@ -3,12 +3,14 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/admission"
 	"github.com/holdup/holdup/model/internal/controller"
 	"github.com/holdup/holdup/model/internal/fields"
+	"github.com/holdup/holdup/model/internal/look"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -131,13 +133,13 @@ func (c *Case) Failing(complaints ...Complaint) answer.Cause {
 	return cause
 }
 
-func (c *Case) missing() bool {
-	if c.Controller.State != answer.Missing {
-		return false
-	}
+// missingKey lets the objects that lack one controller share the words for it.
+type missingKey struct{ controller *controller.Finding }
+
+func (c *Case) noController() *answer.Cause {
 	who := cmp.Or(c.Entry.Controller, "its controller")
-	cause := answer.Cause{
-		Code: answer.ControllerMissing, Object: c.Self(), Confidence: c.Controller.Confidence.AtMost(answer.Likely), Evidence: c.Controller.Evidence,
+	return &answer.Cause{
+		Code: answer.ControllerMissing, Confidence: c.Controller.Confidence.AtMost(answer.Likely), Evidence: slices.Clip(c.Controller.Evidence),
 		Title:   "No controller for " + c.Finalizer,
 		Summary: "Nothing in the cluster can remove the finalizer " + c.Finalizer + ": " + who + " is gone, unless it runs outside.",
 		Next: []answer.Step{{
@@ -145,6 +147,14 @@ func (c *Case) missing() bool {
 			Affects: "it resumes work on every object of its kinds", Undo: "uninstall it once the objects are gone",
 		}},
 	}
+}
+
+func (c *Case) missing() bool {
+	if c.Controller.State != answer.Missing {
+		return false
+	}
+	cause := *look.Memo(c.Reader, missingKey{c.Controller}, func(*look.Reader) *answer.Cause { return c.noController() })
+	cause.Object = c.Self()
 	if c.Object.Deletion == nil && c.Controller.Uninstalled {
 		cause.Summary = "The controller that has to remove the finalizer " + c.Finalizer + " would be deleted before it gets to."
 		cause.Next = []answer.Step{{

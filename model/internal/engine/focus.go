@@ -113,8 +113,9 @@ func (e *Engine) cautions(item answer.Item) map[string][]string {
 		return nil
 	}
 	var general []string
-	if rule := e.kindRule(n.object.Type.Kind); rule.Cautions != nil {
-		general = rule.Cautions(e.newCase(n))
+	if rule := e.kindRule(n.object.Type); rule.Cautions != nil {
+		general = []string{"a fault in holdup kept it from checking what the removal would strand"}
+		e.guard(func() { general = rule.Cautions(e.newCase(n)) })
 	}
 	paths := e.reach(n)
 	last, progress := e.lastProgress(paths), ""

@@ -25,7 +25,9 @@ func (e *Engine) itemOf(o *object.Object) answer.Item {
 	}
 	if o.Deletion != nil {
 		item.DeletionRequestedAt, item.State = o.Deletion.Requested, answer.Stuck
-		switch c := e.newCase(n); {
+		c := e.newCase(n)
+		defer c.close()
+		switch {
 		case e.departed(o):
 			item.State = answer.Gone
 		case len(item.Causes) > 0 && inProgress(item.Causes[0]) && (n.awaitsDeadline || !c.young()):
@@ -41,7 +43,7 @@ func (e *Engine) itemOf(o *object.Object) answer.Item {
 	for i, f := range n.finalizers {
 		item.Finalizers[i] = f.Finalizer
 	}
-	if derive := e.kindRule(o.Type.Kind).Derive; derive != nil {
+	if derive := e.kindRule(o.Type).Derive; derive != nil {
 		e.guard(func() {
 			derived := derive(e.newCase(n))
 			item.Conditions = append(slices.DeleteFunc(slices.Clone(item.Conditions), func(own answer.Condition) bool {
@@ -68,8 +70,8 @@ func (e *Engine) addContext(item *answer.Item, paths []path) {
 		}
 	}
 	include(paths[0].node.object, true)
-	for _, cause := range item.Causes {
-		for _, link := range cause.Chain[1:] {
+	for i := range item.Causes {
+		for _, link := range item.Causes[i].Chain[1:] {
 			include(r.Store().Get(link.Object.Key()), true)
 		}
 	}

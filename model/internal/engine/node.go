@@ -40,7 +40,7 @@ type wait struct {
 }
 
 type end struct {
-	cause answer.Cause
+	cause *answer.Cause
 	text  string
 }
 
@@ -78,7 +78,7 @@ func (e *Engine) nodeOf(o *object.Object) (n *node) {
 }
 
 // departed reports whether this is the last copy of an object that has gone.
-func (e *Engine) departed(o *object.Object) bool { return e.reader.Store().Get(o.Key()) != o }
+func (e *Engine) departed(o *object.Object) bool { return !e.reader.Store().Current(o) }
 
 func (e *Engine) examineLive(n *node) {
 	for _, system := range e.Systems {
@@ -93,7 +93,8 @@ func (e *Engine) examineLive(n *node) {
 }
 
 func (e *Engine) examineDeletion(n *node) {
-	o, rule, own := n.object, e.kindRule(n.object.Type.Kind), e.newCase(n)
+	o, rule, own := n.object, e.kindRule(n.object.Type), e.newCase(n)
+	defer own.close()
 	if o.Deletion != nil {
 		n.since = o.Deletion.Requested
 	} else if e.foresee(own, rule); n.outcome == answer.WouldBeRefused && own.causes[0].Confidence != answer.Possible {
@@ -115,12 +116,13 @@ func (e *Engine) examineDeletion(n *node) {
 			continue
 		}
 		c.Fill(o)
-		c.judge(e.knowledgeOf(f.Name, o.Type.Kind).rule)
+		c.judge(e.knowledgeOf(f.Name, o.Type).rule)
 		// A silent controller most likely waits for the same thing as the object itself.
 		if own.Decided() {
 			c.causes = slices.DeleteFunc(c.causes, func(cause answer.Cause) bool { return cause.Code == answer.Unknown })
 		}
 		n.conclude(c)
+		c.close()
 	}
 	if n.outcome == answer.WouldOrphan && len(n.ends) > foreseen {
 		// It would hang before it could leave anything behind.
@@ -134,7 +136,7 @@ func (e *Engine) examineDeletion(n *node) {
 
 func (e *Engine) finalizersOf(c *Case) []object.Finalizer {
 	finalizers := c.Object.Finalizers
-	if rule := e.kindRule(c.Object.Type.Kind); rule.Finalizers != nil {
+	if rule := e.kindRule(c.Object.Type); rule.Finalizers != nil {
 		for _, name := range rule.Finalizers(c) {
 			finalizers = append(slices.Clip(finalizers), object.Finalizer{Name: name})
 		}
@@ -144,7 +146,7 @@ func (e *Engine) finalizersOf(c *Case) []object.Finalizer {
 
 // caseFor opens the case of one finalizer, and records its controller.
 func (e *Engine) caseFor(n *node, f object.Finalizer) *Case {
-	k, c := e.knowledgeOf(f.Name, n.object.Type.Kind), e.newCase(n)
+	k, c := e.knowledgeOf(f.Name, n.object.Type), e.newCase(n)
 	c.Finalizer, c.Entry, c.waitingFor = f.Name, k.entry, "held by "+f.Name
 	c.Controller = c.findController(f, k)
 	n.finalizers = append(n.finalizers, held{c.describeFinalizer(f), c.Controller, k.rule.Container})
@@ -155,15 +157,15 @@ func (e *Engine) caseFor(n *node, f object.Finalizer) *Case {
 func (n *node) conclude(c *Case) {
 	n.doubt.Share(c.Doubt)
 	n.waits = append(n.waits, c.waits...)
-	for _, cause := range c.causes {
+	for i, cause := range c.causes {
 		if vague(cause) && n.object.Deletion == nil && c.Imagined() && n.outcome == "" {
 			continue // nothing says that it would hang
 		}
 		if (vague(cause) || cause.Confidence == answer.Possible) && c.young() {
-			cause = c.tooEarly([]answer.Cause{cause})
+			c.causes[i] = c.tooEarly([]answer.Cause{cause})
 		}
-		c.complete(&cause)
-		n.ends = append(n.ends, end{cause, c.waitingFor})
+		c.complete(&c.causes[i])
+		n.ends = append(n.ends, end{&c.causes[i], c.waitingFor})
 	}
 }
 
@@ -197,7 +199,7 @@ var actors = map[answer.Code]answer.Actor{
 }
 
 // releasable are the causes that may have no mend, so that removing the finalizer is worth a mention.
-var releasable = []answer.Code{answer.ControllerMissing, answer.PrerequisiteMissing, answer.CleanupNeedsCreate, answer.Cycle}
+var releasable = []answer.Code{answer.ControllerMissing, answer.PrerequisiteMissing, answer.CleanupNeedsCreate}
 
 func (c *Case) complete(cause *answer.Cause) {
 	cause.Actor = cmp.Or(cause.Actor, actors[cause.Code], answer.Operator)
@@ -216,7 +218,7 @@ func (c *Case) complete(cause *answer.Cause) {
 	if label := c.engine.TeamLabel; label != "" {
 		key := cause.Object.Key()
 		for _, owner := range []object.Key{key, {Cluster: key.Cluster, Kind: object.Namespace, Name: key.Namespace}} {
-			if o, _ := c.Get(owner); o != nil {
+			if o, _ := c.Fresh().Get(owner); o != nil {
 				cause.Team = cmp.Or(cause.Team, o.Labels.Get(label))
 			}
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/admission"
+	"github.com/holdup/holdup/model/internal/look"
 	"github.com/holdup/holdup/model/internal/store"
 	"github.com/holdup/holdup/model/object"
 )
@@ -48,7 +49,7 @@ func (e *Engine) doom(root *object.Object) ([]*object.Object, map[object.Key]boo
 	}
 	for i := 0; i < len(objects); i++ {
 		o := objects[i]
-		if cascade := e.kindRule(o.Type.Kind).Cascade; cascade != nil {
+		if cascade := e.kindRule(o.Type).Cascade; cascade != nil {
 			e.guard(func() {
 				for _, key := range cascade(e.newCase(&node{object: o})) {
 					taken, _ := r.Get(key)
@@ -57,8 +58,8 @@ func (e *Engine) doom(root *object.Object) ([]*object.Object, map[object.Key]boo
 			})
 		}
 		for _, dependent := range r.Dependents(o) {
-			// One with another owner survives.
-			if !slices.ContainsFunc(dependent.Owners, func(owner object.Owner) bool { return !uids[owner.UID] }) {
+			keeps := func(owner object.Owner) bool { return !uids[owner.UID] && !ownerGone(r, dependent, owner) }
+			if !slices.ContainsFunc(dependent.Owners, keeps) {
 				take(dependent)
 			}
 		}
@@ -66,23 +67,39 @@ func (e *Engine) doom(root *object.Object) ([]*object.Object, map[object.Key]boo
 	return append(objects[:1:1], store.Ordered(slices.Values(objects[1:]))...), doomed
 }
 
+// ownerGone reports whether an owner reference is shown to dangle. A namesake is not the owner.
+func ownerGone(r *look.Reader, dependent *object.Object, owner object.Owner) bool {
+	found, presence := r.Get(dependent.Peer(owner.Kind, dependent.Namespace, owner.Name))
+	// The collector retries an owner of an unknown kind for ever.
+	return found != nil && found.UID != owner.UID || presence == answer.Absent && r.Serves(dependent.Type.Cluster, owner.Kind)
+}
+
+// admitDelete judges the delete of the case's object. The root's comes first, while every backend is still there.
+func (e *Engine) admitDelete(c *Case) admission.Verdict {
+	gate := c.Gate()
+	switch {
+	case c.Object == e.root:
+		gate.Reader = c.Imagine(nil)
+	case e.root.Type.Kind == object.CRD: // the API server deletes its instances without admission
+		return admission.Verdict{}
+	}
+	verdict := gate.Check(c.Object, admission.Delete, "")
+	c.Share(gate.Doubt)
+	return verdict
+}
+
 // foresee judges the delete request itself, and what the kind's rule says of its outcome.
 func (e *Engine) foresee(c *Case, rule KindRule) {
-	// The API server deletes a CRD's instances without admission.
-	if e.root.Type.Kind != object.CRD || c.Object == e.root {
-		verdict := c.Gate().Check(c.Object, admission.Delete, "")
-		for _, cause := range verdict.Blocks {
-			c.Refuse(cause)
-		}
-		defer func() {
-			if !c.Decided() {
-				for _, cause := range verdict.Suspects {
-					c.Refuse(cause)
-				}
-			}
-		}()
+	verdict := e.admitDelete(c)
+	for _, cause := range verdict.Blocks {
+		c.Refuse(cause)
 	}
 	if rule.Preflight != nil && !c.Decided() && c.Fill(c.Object) == answer.Found {
 		rule.Preflight(c)
+	}
+	if !c.Decided() {
+		for _, cause := range verdict.Suspects {
+			c.Refuse(cause)
+		}
 	}
 }

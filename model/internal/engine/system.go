@@ -97,7 +97,7 @@ type Config struct {
 
 type knowledgeKey struct {
 	finalizer string
-	kind      object.Kind
+	on        *object.Type
 }
 
 // knowledge is the rule and the catalog entry of a finalizer. Either may be the zero value.
@@ -106,8 +106,8 @@ type knowledge struct {
 	entry *catalog.Entry
 }
 
-func (e *Engine) knowledgeOf(finalizer string, kind object.Kind) knowledge {
-	key := knowledgeKey{finalizer, kind}
+func (e *Engine) knowledgeOf(finalizer string, on *object.Type) knowledge {
+	key, kind := knowledgeKey{finalizer, on}, on.Kind
 	k, known := e.knowledge[key]
 	if known {
 		return k
@@ -127,11 +127,15 @@ func (e *Engine) knowledgeOf(finalizer string, kind object.Kind) knowledge {
 	return k
 }
 
-func (e *Engine) kindRule(kind object.Kind) KindRule {
-	for _, system := range e.Systems {
-		if rule, ok := system.Kinds[kind]; ok {
-			return rule
+func (e *Engine) kindRule(t *object.Type) KindRule {
+	rule, known := e.kindRules[t]
+	if !known {
+		for _, system := range e.Systems {
+			if rule, known = system.Kinds[t.Kind]; known {
+				break
+			}
 		}
+		e.kindRules[t] = rule
 	}
-	return KindRule{}
+	return rule
 }

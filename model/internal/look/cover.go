@@ -107,22 +107,20 @@ func (r *Reader) lack(key object.Key, reason object.Reason, message string) cove
 func (r *Reader) Broke(message string) { r.lack(object.Key{}, object.RuleFailed, message) }
 
 // selected covers a scope that has a stream of its own.
-func (r *Reader) selected(scope object.Scope) answer.Presence {
-	if r.Origin() == object.Dump {
-		return r.covered(object.Key{Cluster: scope.Cluster, Kind: scope.Kind, Namespace: scope.Namespace})
+func (r *Reader) selected(scope object.Scope) {
+	switch coverage := r.store.Coverage(scope); {
+	case r.Origin() == object.Dump:
+		r.covered(object.Key{Cluster: scope.Cluster, Kind: scope.Kind, Namespace: scope.Namespace})
+	case r.store.Type(scope.Cluster, scope.Kind) == nil:
+		r.heed(r.unserved(scope.Key))
+	case coverage == nil || coverage.State == object.Loading:
+		r.heed(r.request(scope, nil))
+	default:
+		r.needs[scope] = nil
+		if coverage.State == object.Unreadable {
+			r.miss(coverage)
+		}
 	}
-	if r.store.Type(scope.Cluster, scope.Kind) == nil {
-		return r.heed(r.unserved(scope.Key))
-	}
-	coverage := r.store.Coverage(scope)
-	if coverage == nil || coverage.State == object.Loading {
-		return r.heed(r.request(scope, nil))
-	}
-	r.needs[scope] = nil
-	if coverage.State == object.Unreadable {
-		return r.heed(cover{answer.Unreadable, coverage})
-	}
-	return answer.Found
 }
 
 // Origin is the sort of source behind the store.

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/fields"
 	"github.com/holdup/holdup/model/internal/store"
 	"github.com/holdup/holdup/model/object"
 )
@@ -58,8 +59,9 @@ func (r *Reader) Fill(o *object.Object) answer.Presence {
 			r.needs[scope] = o
 		} else {
 			// One entry stands for every current body of the kind in the namespace, and keeps their shared watch open.
-			scope.Name = ""
-			r.needs[scope] = nil
+			if scope.Name = ""; scope != r.lastKeptOpen {
+				r.needs[scope], r.lastKeptOpen = nil, scope
+			}
 		}
 		return answer.Found
 	}
@@ -101,6 +103,31 @@ func (r *Reader) ListWhole(within object.Key) (objects []*object.Object, complet
 		return listing{whole, complete && len(whole) == len(all)}
 	})
 	return l.objects, l.complete
+}
+
+type indexKey struct {
+	within object.Key
+	name   string
+}
+
+// Indexed returns those of ListWhole's objects for which entries yields the wanted value. The index is built once
+// under its name, so that thousands of objects can ask without reading the list each. Callers must not change the result.
+func (r *Reader) Indexed(within object.Key, name, wanted string, entries func(*object.Object) []string) []*object.Object {
+	return Memo(r, indexKey{within, name}, func(r *Reader) map[string][]*object.Object {
+		index := map[string][]*object.Object{}
+		all, _ := r.ListWhole(within)
+		for _, o := range all {
+			for _, entry := range entries(o) {
+				index[entry] = append(index[entry], o)
+			}
+		}
+		return index
+	})[wanted]
+}
+
+// Naming is Indexed for the objects that hold a name at a dotted path.
+func (r *Reader) Naming(within object.Key, path, name string) []*object.Object {
+	return r.Indexed(within, path, name, func(o *object.Object) []string { return []string{fields.Text(o, path)} })
 }
 
 // Filled returns those of the objects whose bodies can be read.

@@ -21,6 +21,8 @@ type round struct {
 	unseen     map[object.Scope]*object.Coverage
 	anyPending bool
 	validUntil time.Time
+	// lastKeptOpen spares a run of like objects from hashing the same need again.
+	lastKeptOpen object.Scope
 }
 
 // Reader looks things up for one line of reasoning.

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -9,63 +8,6 @@ import (
 	"github.com/holdup/holdup/model/internal/fields"
 	"github.com/holdup/holdup/model/object"
 )
-
-// explore examines all that a node waits for, and gives each loop of waits one Cycle cause (Tarjan's algorithm).
-func (e *Engine) explore(n *node) {
-	if n.order != 0 {
-		return
-	}
-	e.discovered++
-	n.order, n.low, n.onStack = e.discovered, e.discovered, true
-	e.stack = append(e.stack, n)
-	bottom, loops := len(e.stack)-1, false
-	for _, w := range n.waits {
-		next := e.nodeOf(w.on)
-		if e.explore(next); next.onStack {
-			n.low, loops = min(n.low, next.low), true
-		}
-	}
-	if n.low != n.order {
-		return
-	}
-	members := slices.Clone(e.stack[bottom:])
-	e.stack = e.stack[:bottom]
-	for _, member := range members {
-		member.onStack = false
-	}
-	if loops {
-		e.blameCycle(members)
-	}
-}
-
-func (e *Engine) blameCycle(members []*node) {
-	slices.SortFunc(members, func(a, b *node) int { return a.object.Key().Compare(b.object.Key()) })
-	first := members[0]
-	c := e.newCase(first)
-	var evidence []string
-	for _, member := range members {
-		c.Share(member.doubt)
-		for _, w := range member.waits {
-			if len(evidence) < 2*maxNotes && slices.Contains(members, e.nodes[w.on]) {
-				evidence = append(evidence, fmt.Sprintf("%s %s: %s", member.object, w.text, w.on))
-			}
-		}
-	}
-	step := answer.Step{Text: "Remove the reference by which one member waits for the next", Command: c.Commands.On(first.object.Key(), "edit")}
-	if first.object.Holds("foregroundDeletion") {
-		step = answer.Step{
-			Text: "Delete one member again, in the background, so that it stops waiting", OnlyIf: "the members may go in any order",
-			Affects: "it goes at once, and the others follow", Undo: "none",
-			Command: c.Commands.On(first.object.Key(), "delete", "--cascade=background", "--wait=false"),
-		}
-	}
-	c.waitingFor = "waits for itself, through the loop"
-	c.Blame(answer.Cause{
-		Code: answer.Cycle, Object: c.Self(), Confidence: answer.Certain, Evidence: evidence, Next: []answer.Step{step},
-		Title: "Cycle through " + first.object.String(), Summary: fmt.Sprintf("%d objects wait for each other in a loop, so none of them will go.", len(members)),
-	})
-	first.conclude(c)
-}
 
 // path is a node with the shortest way to it.
 type path struct {
@@ -82,7 +24,8 @@ func (e *Engine) reach(start *node) []path {
 	if len(start.waits) == 0 {
 		return paths
 	}
-	seen := map[*node]bool{start: true}
+	seen := make(map[*node]bool, len(start.waits))
+	seen[start], paths = true, slices.Grow(paths, len(start.waits))
 	for i := 0; i < len(paths); i++ {
 		for _, w := range paths[i].node.waits {
 			if next := e.nodes[w.on]; !seen[next] {
@@ -98,38 +41,53 @@ type causeID struct {
 	object object.Key
 }
 
-// causesOf returns the ends of a node's chains, each once.
-func (e *Engine) causesOf(paths []path) []answer.Cause {
-	var causes []answer.Cause
-	seen := map[causeID]bool{}
-	progress := e.lastProgress(paths)
+// arrival is an end with the index of the path that leads to it.
+type arrival struct {
+	end
+	path int
+}
+
+// distinctEnds lists each cause once, by the chain that is surest of it.
+func distinctEnds(paths []path) (arrivals []arrival) {
+	if ends := paths[0].node.ends; len(paths) == 1 && len(ends) == 1 {
+		return []arrival{{end: ends[0]}}
+	}
+	places := map[causeID]int{}
 	for i, p := range paths {
 		// What another object would leave behind does not hold this one.
 		if i > 0 && p.node.outcome == answer.WouldOrphan {
 			continue
 		}
 		for _, end := range p.node.ends {
-			cause := end.cause
-			if len(paths) > 1 || len(p.node.ends) > 1 {
-				id := causeID{cause.Code, cause.Object.Key()}
-				if seen[id] {
-					continue
-				}
-				seen[id] = true
+			id := causeID{end.cause.Code, end.cause.Object.Key()}
+			if at, seen := places[id]; !seen {
+				places[id], arrivals = len(arrivals), append(arrivals, arrival{end, i})
+			} else if confidence := end.cause.Confidence; confidence.AtMost(arrivals[at].cause.Confidence) != confidence {
+				arrivals[at] = arrival{end, i}
 			}
-			cause.Chain, cause.LastProgressAt = chainTo(paths, i, end), progress
-			cause.Provisional = cause.Provisional || paths[0].node.doubt.Waiting
-			causes = append(causes, cause)
 		}
 	}
-	slices.SortStableFunc(causes, func(a, b answer.Cause) int { return rank(a) - rank(b) })
+	return arrivals
+}
+
+// causesOf returns the ends of a node's chains, those that say most first.
+func (e *Engine) causesOf(paths []path) []answer.Cause {
+	arrivals, progress := distinctEnds(paths), e.lastProgress(paths)
+	slices.SortStableFunc(arrivals, func(a, b arrival) int { return rank(a.cause) - rank(b.cause) })
+	causes := make([]answer.Cause, len(arrivals))
+	for i, a := range arrivals {
+		cause := &causes[i]
+		*cause = *a.cause
+		cause.Chain, cause.LastProgressAt = chainTo(paths, a.path, a.end), progress
+		cause.Provisional = cause.Provisional || paths[0].node.doubt.Waiting
+	}
 	return causes
 }
 
 func inProgress(cause answer.Cause) bool { return cause.Code == answer.InProgress }
 
 // rank puts the causes that say most first. If the first is InProgress, all are.
-func rank(cause answer.Cause) int {
+func rank(cause *answer.Cause) int {
 	switch {
 	case cause.Code == answer.InProgress:
 		return 3
@@ -143,7 +101,7 @@ func rank(cause answer.Cause) int {
 
 func chainTo(paths []path, at int, last end) []answer.Link {
 	holder := answer.RefTo(paths[at].node.object)
-	chain := make([]answer.Link, 0, 3)
+	chain := make([]answer.Link, 0, 2)
 	if last.cause.Object != holder {
 		chain = append(chain, answer.Link{Object: last.cause.Object, WaitsFor: last.cause.Detail})
 	} else if last.text == "" {

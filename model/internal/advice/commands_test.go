@@ -1,0 +1,76 @@
+package advice_test
+
+import (
+	"flag"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"unicode"
+
+	"pgregory.net/rapid"
+
+	"github.com/holdup/holdup/model/internal/advice"
+	"github.com/holdup/holdup/model/object"
+)
+
+// TestMain seeds the property tests. The flag -rapid.seed still overrides it.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "3"); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+var (
+	shellPart = regexp.MustCompile(`^(?:([\w./:=@,+-]+)|'([^']*)'|\\(')|\$'((?:[\w./:=@,+-]|\\[0-7]{3})*)')`)
+	octal     = regexp.MustCompile(`\\[0-7]{3}`)
+)
+
+// unquote reads one word as a shell does, and refuses anything that a shell would split, expand or run.
+func unquote(quoted string) (word string, inert bool) {
+	for rest := quoted; rest != ""; {
+		m := shellPart.FindStringSubmatch(rest)
+		if m == nil {
+			return word, false
+		}
+		rest, word = rest[len(m[0]):], word+m[1]+m[2]+m[3]+octal.ReplaceAllStringFunc(m[4], func(escape string) string {
+			value, _ := strconv.ParseUint(escape[1:], 8, 8)
+			return string([]byte{byte(value)})
+		})
+	}
+	return word, quoted != "" && quoted[0] != '=' && !strings.ContainsFunc(quoted, unicode.IsControl)
+}
+
+func expectRoundTrip(t interface{ Fatalf(string, ...any) }, word string) {
+	if got, inert := unquote(advice.Quote(word)); got != word || !inert {
+		t.Fatalf("%q is quoted as %s, which reads %q (inert: %t)", word, advice.Quote(word), got, inert)
+	}
+}
+
+func TestQuotedWordsReadBack(t *testing.T) {
+	words := rapid.OneOf(rapid.String(), rapid.StringOf(rapid.RuneFrom([]rune("a'\\$` \n;=~\""))))
+	rapid.Check(t, func(t *rapid.T) { expectRoundTrip(t, words.Draw(t, "word")) })
+}
+
+func FuzzQuote(f *testing.F) {
+	for _, word := range []string{"", "web-0", "it's", "$(date)", "=ls", "a\nb", "\xff\x1b[2J"} {
+		f.Add(word)
+	}
+	f.Fuzz(func(t *testing.T, word string) { expectRoundTrip(t, word) })
+}
+
+func TestCommandsPinTheirCluster(t *testing.T) {
+	pod := object.Key{Kind: object.Pod, Namespace: "shop", Name: "web"}
+	remote := object.Key{Cluster: "edge", Kind: object.Kind{Group: "example.com", Name: "Disk"}, Name: "d"}
+	for want, got := range map[string]string{
+		`kubectl --context 'my prod' -n shop get pod/web`:                                        advice.Commands{Context: "my prod"}.On(pod, "get"),
+		`holdup why pod/web --context "${CONTEXT:?}" -n shop`:                                    advice.Commands{}.Holdup(pod, "why"),
+		`kubectl --context edge patch disk.example.com/d --type=merge -p '{"spec":{"on":true}}'`: advice.Commands{Context: "prod"}.Set(remote, "spec.on", "true"),
+	} {
+		if got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

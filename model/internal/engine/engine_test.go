@@ -1,0 +1,35 @@
+package engine
+
+import (
+	"testing"
+	"time"
+
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/look"
+	"github.com/holdup/holdup/model/internal/store"
+	"github.com/holdup/holdup/model/object"
+)
+
+func TestPanicCostsOneAnswer(t *testing.T) {
+	pods, s := &object.Type{Kind: object.Pod}, store.New()
+	s.Apply(object.Change{Discovery: &object.Discovery{Types: []*object.Type{pods}}})
+	for _, name := range []string{"faulty", "sound"} {
+		s.Apply(object.Change{Put: &object.Object{Type: pods, Name: name, Deletion: &object.Deletion{}, Finalizers: []object.Finalizer{{Name: name}}}})
+	}
+	system := System{
+		Finalizers: []FinalizerRule{{Names: []string{"faulty"}, Check: func(*Case) { panic("rule") }}},
+		Kinds:      map[object.Kind]KindRule{object.Pod: {Cautions: func(*Case) []string { panic("cautions") }}},
+		Troubles:   []Trouble{{Find: func(*look.Reader) []*object.Object { panic("search") }}},
+	}
+	question := answer.Question{Deletions: true, Problems: true, Focus: []object.Key{{Kind: object.Pod, Name: "sound"}}}
+	d := Diagnose(Config{Systems: []System{system}}, s, question, time.Unix(0, 0))
+	if faulty, sound := d.Deletions[0].Causes[0], d.Deletions[1].Causes[0]; faulty.Title != "A rule failed" || sound.Code != answer.ControllerMissing {
+		t.Errorf("the causes are %q and %q", faulty.Title, sound.Title)
+	}
+	if len(d.BlindSpots) != 1 || d.BlindSpots[0].Reason != object.RuleFailed {
+		t.Errorf("the blind spots are %v", d.BlindSpots)
+	}
+	if len(d.Focus[0].Cautions["sound"]) == 0 {
+		t.Error("a check that failed lets the finalizer go without force")
+	}
+}
