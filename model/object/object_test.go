@@ -1,0 +1,26 @@
+package object_test
+
+import (
+	"testing"
+
+	"github.com/holdup/holdup/model/object"
+)
+
+func TestWrongTypeCostsOneField(t *testing.T) {
+	type body struct{ Size, Count int }
+	o := &object.Object{Body: &object.Body{JSON: []byte(`{"size":"big","count":2}`)}}
+	if got := object.As[body](o); *got != (body{Count: 2}) || got != object.As[body](o) {
+		t.Errorf("got %+v, or decoded it twice", got)
+	}
+}
+
+func TestBuiltInGroups(t *testing.T) {
+	for apiVersion, want := range map[string]bool{
+		"v1": true, "apps/v1": true, "storage.k8s.io/v1": true, "rbac.authorization.k8s.io/v1": true,
+		"snapshot.storage.k8s.io/v1": false, "cluster.x-k8s.io/v1": false, "example.com/v1": false,
+	} {
+		if object.KindOf(apiVersion, "Any").BuiltIn() != want {
+			t.Errorf("built-in is %t for %s", !want, apiVersion)
+		}
+	}
+}
