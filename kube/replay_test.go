@@ -36,7 +36,9 @@ func storedV1(tb testing.TB) string {
 	return string(content)
 }
 
-func piped(content string) (*Replay, error) { return Open([]string{"-"}, strings.NewReader(content), false) }
+func piped(content string) (*Replay, error) {
+	return Open([]string{"-"}, strings.NewReader(content), false)
+}
 
 // viewer applies a replay's batches one at a time.
 type viewer struct {

@@ -26,8 +26,8 @@ type Question struct {
 
 	// Focus are objects to explain in full, whatever their state.
 	Focus []object.Key
-	// FocusOverdue explains the focused objects as if they were overdue, however young.
-	FocusOverdue bool
+	// Release explains the focused objects as if they were overdue, however young, and asks for their cautions.
+	Release bool
 	// Events asks for the focused objects' events of every type.
 	Events bool
 	// Preflight is an object whose deletion is to be tried out.
@@ -105,7 +105,7 @@ type Focus struct {
 	// Log is where to read on. NoLog says why there is no such place.
 	Log   LogSource
 	NoLog string
-	// Cautions are, by finalizer, the reasons why removing it needs force.
+	// Cautions are, by finalizer, the reasons why removing it needs force. Only Question.Release fills them.
 	Cautions map[string][]string
 }
 

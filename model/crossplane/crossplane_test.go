@@ -29,7 +29,7 @@ const (
 	bucket = `{apiVersion: storage.cloud.example/v1, kind: Bucket, metadata: {name: photos, finalizers: [finalizer.managedresource.crossplane.io], %s},
 		spec: {providerConfigRef: {name: main}}}`
 	configUsage = `{apiVersion: cloud.example/v1, kind: ProviderConfigUsage, metadata: {name: u1, labels: {%s},
-		ownerReferences: [{apiVersion: storage.cloud.example/v1, kind: Bucket, name: photos, uid: Bucket-photos}]}}`
+		ownerReferences: [{apiVersion: storage.cloud.example/v1, kind: Bucket, name: photos, uid: Bucket-photos}]}, providerConfigRef: {name: main}}`
 	usage = `{apiVersion: protection.crossplane.io/v1beta1, kind: ClusterUsage, metadata: {name: order, deletionTimestamp: @-1h,
 		finalizers: [usage.apiextensions.crossplane.io], labels: {%s}},
 		spec: {by: {apiVersion: storage.cloud.example/v1, kind: Bucket, resourceRef: {name: photos}}}}`

@@ -59,6 +59,8 @@ const (
 	OnNode Selection = "node"
 	// About is the Events of every type about objects of that name.
 	About Selection = "about"
+	// Held is the Events that are no warnings, and are themselves being deleted.
+	Held Selection = "held"
 )
 
 // Need is something that a diagnosis rests on, and that the source should fetch or keep fresh.

@@ -94,6 +94,8 @@ func QueryFor(t *object.Type, scope object.Scope) Query {
 	switch {
 	case scope.Select == object.OnNode:
 		where("spec.nodeName", scope.Name)
+	case scope.Select == object.Held:
+		q.Selector, q.Whole = fields.OneTermNotEqualSelector("type", "Warning").String(), false
 	case scope.Select == object.About:
 		where("involvedObject.name", scope.Name)
 	case scope.Name != "":

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"google.golang.org/protobuf/encoding/protowire"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/holdup/holdup/model"
@@ -46,11 +47,13 @@ func readList(body io.Reader, q Query, each func(*object.Object)) (meta metav1.L
 	return meta, err
 }
 
-// The fields of runtime.Unknown, which wraps every reply, and of the list within it. All are length-delimited.
+// The fields of runtime.Unknown, which wraps every reply, and of what is within it. All are length-delimited.
 const (
-	envelopeRaw  = 2
-	listMetadata = 1
-	listItem     = 2
+	envelopeRaw       = 2
+	listMetadata      = 1
+	listItem          = 2
+	itemMetadata      = 1
+	metaManagedFields = 17
 )
 
 func readProtobufList(reader *bufio.Reader, t *object.Type, each func(*object.Object)) (meta metav1.ListMeta, err error) {
@@ -81,9 +84,9 @@ func readProtobufList(reader *bufio.Reader, t *object.Type, each func(*object.Ob
 		case listMetadata:
 			err = meta.Unmarshal(buffer)
 		case listItem:
-			var item metav1.PartialObjectMetadata
-			if err = item.Unmarshal(buffer); err == nil {
-				each(model.FromMetadata(t, &item.ObjectMeta))
+			var item metav1.ObjectMeta
+			if err = unmarshalItem(buffer, &item); err == nil {
+				each(model.FromMetadata(t, &item))
 			}
 		}
 		if err != nil {
@@ -94,18 +97,39 @@ func readProtobufList(reader *bufio.Reader, t *object.Type, each func(*object.Ob
 	return meta, err
 }
 
+// unmarshalItem leaves out managedFields, which come last and are most of the bytes, unless there is a finalizer to trace.
+func unmarshalItem(item []byte, meta *metav1.ObjectMeta) error {
+	field, _, header := protowire.ConsumeTag(item)
+	encoded, size := protowire.ConsumeBytes(item[max(0, header):])
+	if field != itemMetadata || size < 0 {
+		return errors.New("an item has no metadata")
+	}
+	end := 0
+	for end < len(encoded) {
+		field, _, size := protowire.ConsumeField(encoded[end:])
+		if size < 0 {
+			return protowire.ParseError(size)
+		} else if field == metaManagedFields {
+			break
+		}
+		end += size
+	}
+	if err := meta.Unmarshal(encoded[:end]); err != nil || len(meta.Finalizers) == 0 {
+		return err
+	}
+	return meta.Unmarshal(encoded[end:])
+}
+
 func readHeader(reader *bufio.Reader) (field, size, length int, err error) {
-	const lengthDelimited = 2
 	tag, err := binary.ReadUvarint(reader)
 	if err != nil {
 		return 0, 0, 0, err
 	}
 	bytes, err := binary.ReadUvarint(reader)
-	if err == nil && (tag&7 != lengthDelimited || bytes > 1<<40) {
+	if err == nil && (protowire.Type(tag&7) != protowire.BytesType || bytes > 1<<40) {
 		err = errors.New("unexpected protobuf field")
 	}
-	var scratch [2 * binary.MaxVarintLen64]byte
-	return int(tag >> 3), int(bytes), len(binary.AppendUvarint(binary.AppendUvarint(scratch[:0], tag), bytes)), err
+	return int(tag >> 3), int(bytes), protowire.SizeVarint(tag) + protowire.SizeVarint(bytes), err
 }
 
 func readJSONList(reader io.Reader, q Query, each func(*object.Object)) (meta metav1.ListMeta, err error) {

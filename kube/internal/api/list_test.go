@@ -29,7 +29,10 @@ func encodings(names []string) [][]byte {
 		TypeMeta: metav1.TypeMeta{APIVersion: "meta.k8s.io/v1", Kind: "PartialObjectMetadataList"}, ListMeta: metav1.ListMeta{ResourceVersion: "42", Continue: "more"},
 	}
 	for _, name := range names {
-		list.Items = append(list.Items, metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: name}})
+		list.Items = append(list.Items, metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
+			Name: name, Finalizers: []string{"example.com/hold"}[:len(name)%2],
+			ManagedFields: []metav1.ManagedFieldsEntry{{Manager: name, FieldsV1: metav1.NewFieldsV1(`{"f:metadata":{"f:finalizers":{"v:\"example.com/hold\"":{}}}}`)}},
+		}})
 	}
 	asJSON, _ := json.Marshal(list)
 	asProtobuf, _ := runtime.Encode(protobufcodec.NewSerializer(nil, nil), list)
@@ -37,7 +40,12 @@ func encodings(names []string) [][]byte {
 }
 
 func namesIn(reply []byte) (names []string, meta metav1.ListMeta, err error) {
-	meta, err = readList(bytes.NewReader(reply), pods, func(o *object.Object) { names = append(names, o.Name) })
+	meta, err = readList(bytes.NewReader(reply), pods, func(o *object.Object) {
+		// Whoever added a finalizer has the object's own name, so that losing managedFields loses the name.
+		if names = append(names, o.Name); len(o.Finalizers) > 0 {
+			names[len(names)-1] = o.Finalizers[0].AddedBy
+		}
+	})
 	return names, meta, err
 }
 

@@ -14,7 +14,7 @@ import (
 
 const (
 	// syncPatience is how long loading may stand still before the kinds that are left count as blind spots.
-	syncPatience = 15 * time.Second
+	syncPatience = 10 * time.Second
 	// lingering keeps a watch that no diagnosis needs open for a while, since the cursor may come back.
 	lingering = 30 * time.Second
 	tick      = 2 * time.Second

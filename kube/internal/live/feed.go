@@ -195,7 +195,7 @@ func (f *feed) giveUpWaiting(after time.Duration) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.coverage.State == object.Loading && time.Since(f.started) > after {
-		f.reportLocked(object.Unreadable, object.Timeout, fmt.Sprintf("it has not loaded, and the server has sent nothing for %s", after), f.cluster.client.Now())
+		f.reportLocked(object.Unreadable, object.Timeout, fmt.Sprintf("it has not loaded, and the server has sent nothing for %s; --request-timeout waits longer", after), f.cluster.client.Now())
 	}
 }
 

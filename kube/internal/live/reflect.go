@@ -66,13 +66,19 @@ func (l lister) ListWithContext(ctx context.Context, options metav1.ListOptions)
 		options.Limit = eventPage
 	}
 	var batch []*object.Object
+	flush := func() {
+		// The reflector does not wait for a list that it has called off, and may already have begun the next.
+		if ctx.Err() == nil {
+			l.put(true, batch...)
+		}
+		batch = batch[:0]
+	}
 	meta, err := client.List(ctx, api.QueryFor(t, l.scope), options, func(o *object.Object) {
 		if batch = append(batch, o); len(batch) == batchSize {
-			l.put(true, batch...)
-			batch = batch[:0]
+			flush()
 		}
 	})
-	l.put(true, batch...)
+	flush()
 	return &metav1.List{ListMeta: meta}, err
 }
 
@@ -101,9 +107,11 @@ func (l lister) WatchWithContext(ctx context.Context, options metav1.ListOptions
 func (f *feed) put(listed bool, objects ...*object.Object) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	changes := make([]object.Change, len(objects))
-	for i, o := range objects {
-		changes[i] = object.Change{Put: o, Listed: listed}
+	changes := make([]object.Change, 0, len(objects))
+	for _, o := range objects {
+		if f.scope.Select != object.Held || o.Deletion != nil {
+			changes = append(changes, object.Change{Put: o, Listed: listed})
+		}
 		// The store keeps Events beyond their expiry, so only those held by a finalizer are tracked here.
 		if at := (name{o.Namespace, o.Name}); o.Type.Kind != object.Event || o.Deletion != nil {
 			if f.known[at] = o; listed && f.listed != nil {
@@ -134,8 +142,10 @@ func (r receiver) Delete(arrived any) error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	delete(r.known, name{o.Namespace, o.Name})
-	r.emit(object.Change{Gone: o})
+	if at := (name{o.Namespace, o.Name}); r.known[at] != nil {
+		delete(r.known, at)
+		r.emit(object.Change{Gone: o})
+	}
 	r.noteAPIChange()
 	return nil
 }

@@ -99,14 +99,18 @@ func Quote(word string) string {
 	if !strings.ContainsFunc(word, hidden) {
 		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 	}
-	// Octal for all but the plain bytes leaves nothing to run, even in a shell that lacks $'…'.
+	// Octal for all but the plain bytes leaves nothing to run, and no option or format for printf to read.
 	var escaped strings.Builder
 	for _, b := range []byte(word) {
-		if plain(rune(b)) {
+		if plain(rune(b)) && (b != '-' || escaped.Len() > 0) {
 			escaped.WriteByte(b)
 		} else {
 			fmt.Fprintf(&escaped, `\%03o`, b)
 		}
 	}
-	return "$'" + escaped.String() + "'"
+	// Every shell has printf, but drops a final line break from its output. Most have $'…'.
+	if strings.HasSuffix(word, "\n") {
+		return "$'" + escaped.String() + "'"
+	}
+	return `"$(printf '` + escaped.String() + `')"`
 }

@@ -23,8 +23,10 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+const escaped = `(?:[\w./:=@,+-]|\\[0-7]{3})*`
+
 var (
-	shellPart = regexp.MustCompile(`^(?:([\w./:=@,+-]+)|'([^']*)'|\\(')|\$'((?:[\w./:=@,+-]|\\[0-7]{3})*)')`)
+	shellPart = regexp.MustCompile(`^(?:([\w./:=@,+-]+)|'([^']*)'|\\(')|\$'(` + escaped + `)'|"\$\(printf '((?:[\w./:=@,+]|\\[0-7]{3})` + escaped + `)'\)")`)
 	octal     = regexp.MustCompile(`\\[0-7]{3}`)
 )
 
@@ -35,7 +37,7 @@ func unquote(quoted string) (word string, inert bool) {
 		if m == nil {
 			return word, false
 		}
-		rest, word = rest[len(m[0]):], word+m[1]+m[2]+m[3]+octal.ReplaceAllStringFunc(m[4], func(escape string) string {
+		rest, word = rest[len(m[0]):], word+m[1]+m[2]+m[3]+octal.ReplaceAllStringFunc(m[4]+m[5], func(escape string) string {
 			value, _ := strconv.ParseUint(escape[1:], 8, 8)
 			return string([]byte{byte(value)})
 		})

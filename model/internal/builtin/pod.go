@@ -80,7 +80,7 @@ func unreachable(c *engine.Case, node *object.Object, ready answer.Condition) an
 			{
 				Text: "Mark it out-of-service, so that its Pods are removed", OnlyIf: "the machine is powered off; else two writers may share a volume",
 				Affects: "every Pod on it is evicted, and its volumes are detached",
-				Command: c.Commands.On(node.Key(), "taint", taint), Undo: c.Commands.On(node.Key(), "taint", taint+"-"),
+				Command: c.Commands.Kubectl(node.Key(), "taint", "node", node.Name, taint), Undo: c.Commands.Kubectl(node.Key(), "taint", "node", node.Name, taint+"-"),
 			},
 		},
 	}

@@ -70,11 +70,11 @@ func Diagnose(config Config, s *store.Store, q answer.Question, now time.Time) *
 		}
 	}
 	focuser := e
-	if q.FocusOverdue {
+	if q.Release {
 		focuser = newEngine(config, e.reader, 0)
 	}
 	for _, key := range q.Focus {
-		d.Focus = append(d.Focus, focuser.focusOn(key, q.Events))
+		d.Focus = append(d.Focus, focuser.focusOn(key, q))
 	}
 	if q.Preflight.Name != "" {
 		d.Preflight = e.preflight(q.Preflight)

@@ -21,7 +21,7 @@ func TestPanicCostsOneAnswer(t *testing.T) {
 		Kinds:      map[object.Kind]KindRule{object.Pod: {Cautions: func(*Case) []string { panic("cautions") }}},
 		Troubles:   []Trouble{{Find: func(*look.Reader) []*object.Object { panic("search") }}},
 	}
-	question := answer.Question{Deletions: true, Problems: true, Focus: []object.Key{{Kind: object.Pod, Name: "sound"}}}
+	question := answer.Question{Deletions: true, Problems: true, Release: true, Focus: []object.Key{{Kind: object.Pod, Name: "sound"}}}
 	d := Diagnose(Config{Systems: []System{system}}, s, question, time.Unix(0, 0))
 	if faulty, sound := d.Deletions[0].Causes[0], d.Deletions[1].Causes[0]; faulty.Title != "A rule failed" || sound.Code != answer.ControllerMissing {
 		t.Errorf("the causes are %q and %q", faulty.Title, sound.Title)

@@ -14,7 +14,7 @@ import (
 // recentProgress is how long a step forward shows that a controller is still at work.
 const recentProgress = 5 * time.Minute
 
-func (e *Engine) focusOn(key object.Key, withEvents bool) answer.Focus {
+func (e *Engine) focusOn(key object.Key, q answer.Question) answer.Focus {
 	r := e.reader.Fresh()
 	o, presence := r.Get(key)
 	focus := answer.Focus{Key: key, Presence: presence, Hidden: r.Why()}
@@ -25,8 +25,10 @@ func (e *Engine) focusOn(key object.Key, withEvents bool) answer.Focus {
 		e.describeFinalizers(e.nodeOf(o))
 		focus.Item = e.itemOf(o)
 		focus.Log, focus.NoLog = e.logFor(o)
-		focus.Cautions = e.cautions(focus.Item)
-		if withEvents {
+		if q.Release {
+			focus.Cautions = e.cautions(focus.Item)
+		}
+		if q.Events {
 			focus.Timeline.Events = r.Events(o)
 			slices.Reverse(focus.Timeline.Events)
 		}
@@ -119,6 +121,11 @@ func (e *Engine) cautions(item answer.Item) map[string][]string {
 	}
 	paths := e.reach(n)
 	last, progress := e.lastProgress(paths), ""
+	for _, event := range e.reader.Fresh().Events(n.object) {
+		if event.Type == "Normal" && !event.LastSeen.Before(n.object.Deletion.Requested) {
+			last = fields.Latest(last, event.LastSeen)
+		}
+	}
 	switch {
 	case slices.ContainsFunc(paths, func(p path) bool { return p.node.awaitsDeadline }):
 		progress = "its controller is in a known wait whose deadline has not passed"

@@ -154,8 +154,9 @@ func (r *Reader) Serves(cluster string, kind object.Kind) bool {
 func (r *Reader) Survey(cluster, namespace string) (complete bool) {
 	return Memo(r, contentKey{Cluster: cluster, Namespace: namespace}, func(r *Reader) bool {
 		for _, t := range r.Types(cluster) {
-			if t.Namespaced || namespace == "" {
-				r.covered(object.Key{Cluster: cluster, Kind: t.Kind, Namespace: namespace})
+			key := object.Key{Cluster: cluster, Kind: t.Kind, Namespace: namespace}
+			if (t.Namespaced || namespace == "") && r.covered(key) != answer.Unreadable && t.Kind == object.Event {
+				r.heldEvents(key)
 			}
 		}
 		if discovery := r.store.Discovery(cluster); discovery != nil {
@@ -165,6 +166,16 @@ func (r *Reader) Survey(cluster, namespace string) (complete bool) {
 		}
 		return !r.Blind() && !r.Waiting
 	})
+}
+
+// heldEvents asks for the rest of the Events, of which the usual stream has only the warnings.
+func (r *Reader) heldEvents(key object.Key) {
+	scope := object.Scope{Key: object.Key{Cluster: key.Cluster, Kind: key.Kind}, Select: object.Held}
+	_, asked := r.needs[scope]
+	if wide := r.store.Coverage(scope); wide == nil && !asked || wide != nil && wide.State == object.Unreadable {
+		scope.Namespace = key.Namespace
+	}
+	r.selected(scope)
 }
 
 // Content returns the visible objects in a namespace.

@@ -67,7 +67,7 @@ func (s *Store) Apply(change object.Change) (notable bool) {
 
 func (s *Store) put(arrived *object.Object, change object.Change) bool {
 	key := arrived.Key()
-	if key.Kind == object.Event {
+	if key.Kind == object.Event && arrived.Body != nil {
 		s.events.add(arrived)
 		if arrived.Deletion == nil {
 			return true

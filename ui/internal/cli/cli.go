@@ -105,7 +105,6 @@ func (c *cli) root() *cobra.Command {
 	root.SetIn(c.In)
 	root.SetOut(c.Out)
 	root.SetErr(c.Err)
-	root.SetVersionTemplate("holdup {{.Version}}\n")
 	c.kube = genericclioptions.NewConfigFlags(false)
 	c.kube.AddFlags(root.PersistentFlags())
 	own := map[string]string{"kubeconfig": "the kubeconfig file", "context": "the kubeconfig context", "namespace": "list only this namespace; causes are still found anywhere"}

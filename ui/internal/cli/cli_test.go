@@ -36,7 +36,7 @@ func TestAnswers(t *testing.T) {
 		{"stuck DUMP --exit-code --actor user -o json", exitDone, `"items": []`, "db-0"},
 		{"stuck PARTIAL --exit-code --actor user -o json", exitBlindSpots, "PartialDump", "db-0"},
 		{"problems DUMP", exitDone, "LoadBalancerPending", "web"},
-		{"why ns/orders DUMP", exitDone, `kubectl --context "${CONTEXT:?}" taint node/worker-7`, "canary"},
+		{"why ns/orders DUMP", exitDone, `kubectl --context "${CONTEXT:?}" taint node worker-7`, "canary"},
 		{"why po db-0 DUMP", exitDone, "waits for its kubelet", "Namespace orders"},
 		{"why svc shop/web DUMP", exitDone, "* service-controller reported 11s ago (x7 over 18m): ", "\x1b"},
 		{"timeline svc/web -n shop DUMP", exitDone, "Warning event (x7)", "\x1b"},

@@ -49,7 +49,7 @@ func (c *cli) release(ctx context.Context, args []string, flags releaseFlags) er
 	case !attended && !flags.yes && !flags.dryRun:
 		return errors.New("refused: there is no terminal to confirm on; pass --yes")
 	}
-	s, err := c.resolve(ctx, args, true, answer.Question{FocusOverdue: true})
+	s, err := c.resolve(ctx, args, true, answer.Question{Release: true})
 	if err != nil {
 		return err
 	}

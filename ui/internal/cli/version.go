@@ -23,6 +23,6 @@ func buildVersion() string {
 func (c *cli) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Print the version of this build", Args: cobra.NoArgs,
-		Run: func(command *cobra.Command, _ []string) { command.Println("holdup " + buildVersion()) },
+		Run: func(command *cobra.Command, _ []string) { command.Println(c.program + " version " + buildVersion()) },
 	}
 }

@@ -156,7 +156,7 @@ func TestCopyTakesThePreconditionAlong(t *testing.T) {
 	d := sit(t, incident(t), text.Look{}, 80, 24)
 	d.press("c")
 	want := "# Only if the machine is powered off, else two writers may share a volume\n" +
-		"kubectl --context prod taint node/worker-7 node.kubernetes.io/out-of-service=nodeshutdown:NoExecute"
+		"kubectl --context prod taint node worker-7 node.kubernetes.io/out-of-service=nodeshutdown:NoExecute"
 	if got := d.out.String(); got != ansi.SetSystemClipboard(want) {
 		t.Errorf("got %q", got)
 	}

@@ -37,7 +37,7 @@ func newRelease(e *env, key object.Key, finalizer string) screen {
 	page := &releasePage{key: key, finalizer: finalizer}
 	page.pager = &pager{env: e, title: "Release", content: page.lines, question: func(q *answer.Question) {
 		// Being young is not progress, so the threshold must not hide the cause.
-		q.Focus, q.FocusOverdue = append(q.Focus, key), true
+		q.Focus, q.Release = append(q.Focus, key), true
 	}}
 	return page
 }
@@ -87,7 +87,7 @@ func (p *releasePage) update(msg tea.Msg) tea.Cmd {
 // show freezes the first complete answer, and drops one that the cluster has moved on from.
 func (p *releasePage) show() {
 	focus := p.focus(p.key)
-	if p.written || focus == nil || !p.view.Question.FocusOverdue {
+	if p.written || focus == nil || !p.view.Question.Release {
 		return
 	}
 	if subject := focus.Item.Subject; p.shown != nil && p.confirm != nil && (subject == nil || subject.ResourceVersion != p.shown.Item.Subject.ResourceVersion) {
