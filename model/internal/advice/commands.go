@@ -87,7 +87,11 @@ func join(words []string) string {
 
 // plain characters mean nothing to any shell.
 func plain(r rune) bool {
-	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || strings.ContainsRune("-_./:=@,+", r)
+	switch r {
+	case '-', '_', '.', '/', ':', '=', '@', ',', '+':
+		return true
+	}
+	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9'
 }
 
 // Quote makes one shell word, on one line and with no control character in it.

@@ -98,7 +98,6 @@ func (e *Engine) deletions(q answer.Question) (items []answer.Item, inTime int) 
 		r.Get(object.Key{Kind: object.Namespace, Name: q.Namespace})
 	}
 	terminating := r.Store().Terminating()
-	slices.SortStableFunc(terminating, func(a, b *object.Object) int { return a.Deletion.Requested.Compare(b.Deletion.Requested) })
 	items = make([]answer.Item, 0, len(terminating))
 	e.nodes = make(map[*object.Object]*node, len(terminating)) // no other question has been answered yet
 	for _, o := range terminating {

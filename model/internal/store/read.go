@@ -41,8 +41,29 @@ func (s *Store) Within(key object.Key) iter.Seq[*object.Object] {
 	}
 }
 
-// Terminating returns every object that is being deleted.
-func (s *Store) Terminating() []*object.Object { return Ordered(maps.Keys(s.terminating)) }
+// Terminating returns every object that is being deleted, the oldest request first.
+func (s *Store) Terminating() []*object.Object {
+	type entry struct {
+		requested int64
+		object    *object.Object
+	}
+	// Sorting on a copy of the time spares two pointer chases in each comparison.
+	entries := make([]entry, 0, len(s.terminating))
+	for o := range s.terminating {
+		entries = append(entries, entry{o.Deletion.Requested.Unix(), o})
+	}
+	slices.SortFunc(entries, func(a, b entry) int {
+		if a.requested != b.requested {
+			return cmp.Compare(a.requested, b.requested)
+		}
+		return compareKeys(a.object, b.object)
+	})
+	objects := make([]*object.Object, len(entries))
+	for i, e := range entries {
+		objects[i] = e.object
+	}
+	return Distinct(objects)
+}
 
 // Dependents returns the objects that name this UID as an owner.
 func (s *Store) Dependents(uid string) []*object.Object { return Ordered(maps.Keys(s.dependents[uid])) }
@@ -65,18 +86,20 @@ func (s *Store) Labelled(label string) []*object.Object {
 
 // Ordered sorts objects by key, so that no answer depends on the order of arrival, and lists each once.
 func Ordered(objects iter.Seq[*object.Object]) []*object.Object {
-	return Distinct(slices.SortedFunc(objects, func(a, b *object.Object) int {
-		if a.Type != b.Type {
-			if order := strings.Compare(a.Type.Name, b.Type.Name); order != 0 {
-				return order
-			}
-			return a.Key().Compare(b.Key())
+	return Distinct(slices.SortedFunc(objects, compareKeys))
+}
+
+func compareKeys(a, b *object.Object) int {
+	if a.Type != b.Type {
+		if order := strings.Compare(a.Type.Name, b.Type.Name); order != 0 {
+			return order
 		}
-		if a.Namespace != b.Namespace {
-			return strings.Compare(a.Namespace, b.Namespace)
-		}
-		return strings.Compare(a.Name, b.Name)
-	}))
+		return a.Key().Compare(b.Key())
+	}
+	if a.Namespace != b.Namespace {
+		return strings.Compare(a.Namespace, b.Namespace)
+	}
+	return strings.Compare(a.Name, b.Name)
 }
 
 // Distinct drops the mirrors of objects that two API groups serve. The built-in group's copy stays.

@@ -3,7 +3,9 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -92,11 +94,22 @@ func (s *Store) put(arrived *object.Object, change object.Change) bool {
 	s.observe(known, merged, change)
 	s.unindex(known)
 	s.index(merged)
-	return key.Kind != object.Lease || merged.Deletion != nil || !sameHolder(known, merged)
+	return !routine(known, merged)
 }
 
-func sameHolder(a, b *object.Object) bool {
-	return fields.Text(a, "spec.holderIdentity") == fields.Text(b, "spec.holderIdentity")
+// routine reports whether a change can wait: a Lease was renewed, or nothing changed that a rule has read.
+func routine(before, after *object.Object) bool {
+	sameMetadata := after.Deletion == nil && slices.Equal(before.Labels, after.Labels) && slices.Equal(before.Annotations, after.Annotations) &&
+		slices.Equal(before.Owners, after.Owners) && slices.Equal(before.Finalizers, after.Finalizers)
+	switch {
+	case !sameMetadata:
+		return false
+	case after.Type.Kind == object.Lease:
+		return fields.Text(before, "spec.holderIdentity") == fields.Text(after, "spec.holderIdentity")
+	case before.Body == nil || after.Body == nil:
+		return after.Body == nil
+	}
+	return after.Body.ResourceVersion == after.ResourceVersion && before.Body.ResourceVersion == before.ResourceVersion && bytes.Equal(before.Body.JSON, after.Body.JSON)
 }
 
 // merge takes the newer metadata and the newer body, since the two travel on separate streams.

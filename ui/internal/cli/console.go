@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"os"
-	"runtime/debug"
 
 	"github.com/holdup/holdup/kube"
 	"github.com/holdup/holdup/ui/internal/console"
 	"github.com/holdup/holdup/ui/internal/settings"
 )
-
-const consoleGCPercent = 40
 
 func (c *cli) console(ctx context.Context, _ []string) error {
 	width, height, isTerminal := terminal(c.Out)
@@ -24,10 +21,6 @@ func (c *cli) console(ctx context.Context, _ []string) error {
 	source, err := c.open(ctx, true)
 	if err != nil {
 		return err
-	}
-	// A console stays open for hours on a shared jump host, so it trades a little CPU for a smaller heap.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(consoleGCPercent)
 	}
 	for notice := ""; ; {
 		result, err := c.show(ctx, source, notice)

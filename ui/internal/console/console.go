@@ -3,9 +3,10 @@ package console
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
+	"os"
+	"runtime/debug"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -22,7 +23,9 @@ const (
 	minWidth  = 60
 	minHeight = 15
 	// framesPerSecond is also how often an idle console wakes up.
-	framesPerSecond = 40
+	framesPerSecond = 25
+	// gcPercent trades a little CPU for a smaller heap, since a console stays open for hours on a shared jump host.
+	gcPercent = 40
 )
 
 // Releaser is the one write.
@@ -68,20 +71,28 @@ func Fits(width, height int) error {
 func Run(ctx context.Context, options Options) (Result, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	root := newApp(ctx, options)
-	input := tea.WithInput(options.In)
-	if options.In == nil {
-		input = tea.WithInputTTY()
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
 	}
-	program := tea.NewProgram(root, input, tea.WithOutput(options.Out), tea.WithAltScreen(), tea.WithoutSignalHandler(), tea.WithFPS(framesPerSecond))
-	go relay(ctx, options.Session, program)
-	if _, err := program.Run(); err != nil && !errors.Is(err, tea.ErrProgramKilled) || errors.Is(err, tea.ErrProgramPanic) {
+	root := newApp(ctx, options)
+	// A hang-up ends the input and the context at about the same time, and is no failure.
+	if _, err := start(ctx, root).Run(); err != nil && ctx.Err() == nil {
 		return Result{}, err
 	}
 	if root.switchTo != "" {
 		return Result{SwitchTo: root.switchTo}, nil
 	}
 	return Result{Parting: root.browser.parting()}, nil
+}
+
+func start(ctx context.Context, root *app) *tea.Program {
+	input := tea.WithInput(root.In)
+	if root.In == nil {
+		input = tea.WithInputTTY()
+	}
+	program := tea.NewProgram(root, input, tea.WithOutput(root.Out), tea.WithAltScreen(), tea.WithoutSignalHandler(), tea.WithFPS(framesPerSecond))
+	go relay(ctx, root.Session, program)
+	return program
 }
 
 type tickMsg struct{}

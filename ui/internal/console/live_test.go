@@ -3,15 +3,20 @@ package console
 import (
 	"context"
 	"fmt"
+	"io"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/holdup/holdup/kube"
+	"github.com/holdup/holdup/model"
 	"github.com/holdup/holdup/model/object"
+	"github.com/holdup/holdup/ui/internal/session"
 	"github.com/holdup/holdup/ui/internal/text"
 )
 
@@ -104,10 +109,12 @@ func TestOutOfSightIsNotGone(t *testing.T) {
 	}
 }
 
-// storm sits before 50,000 objects, 10,000 of them stuck, of which 1,000 a second change.
-func storm(b *testing.B) (*desk, *feed) {
+// storm sits before 50,000 objects, of which 1,000 a second change.
+func storm(b *testing.B, stuck int) (*desk, *feed) {
 	b.Helper()
-	f := newFeed(10_000, 40_000)
+	before := debug.SetGCPercent(gcPercent)
+	b.Cleanup(func() { debug.SetGCPercent(before) })
+	f := newFeed(stuck, 50_000-stuck)
 	d := sit(b, f, text.Look{Styled: true, Colour: true}, 200, 50)
 	go func() {
 		ticker := time.NewTicker(10 * time.Millisecond)
@@ -116,7 +123,7 @@ func storm(b *testing.B) (*desk, *feed) {
 			batch := make([]object.Change, 10)
 			for i := range batch {
 				number = (number + 7919) % 50_000
-				batch[i].Put = f.widget(number, number < 10_000)
+				batch[i].Put = f.widget(number, number < stuck)
 			}
 			select {
 			case f.changes <- batch:
@@ -130,13 +137,15 @@ func storm(b *testing.B) (*desk, *feed) {
 func reportSpread(b *testing.B, times []time.Duration) {
 	b.Helper()
 	slices.Sort(times)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(times[len(times)/2].Seconds()*1000, "median-ms")
 	b.ReportMetric(times[len(times)*99/100].Seconds()*1000, "p99-ms")
 	b.ReportMetric(times[len(times)-1].Seconds()*1000, "worst-ms")
 }
 
 // BenchmarkKeyToFrame includes the view that a key may have to wait behind.
 func BenchmarkKeyToFrame(b *testing.B) {
-	d, _ := storm(b)
+	d, _ := storm(b, 10_000)
 	var times []time.Duration
 	for b.Loop() {
 		began := time.Now()
@@ -153,14 +162,49 @@ func BenchmarkKeyToFrame(b *testing.B) {
 	reportSpread(b, times)
 }
 
+// BenchmarkChangeToFrame sends its changes at all phases of the diagnosis that is under way.
 func BenchmarkChangeToFrame(b *testing.B) {
-	d, f := storm(b)
-	var times []time.Duration
-	for b.Loop() {
-		began := time.Now()
-		f.changes <- []object.Change{{Put: f.widget(-1-len(times), true)}}
-		d.await(fmt.Sprintf("Stuck (%d)", 10_001+len(times)))
-		times = append(times, time.Since(began))
+	for _, stuck := range []int{100, 5_000, 10_000} {
+		b.Run(fmt.Sprint(stuck, " stuck"), func(b *testing.B) {
+			d, f := storm(b, stuck)
+			var times []time.Duration
+			for b.Loop() {
+				time.Sleep(time.Duration(len(times)*37%150) * time.Millisecond)
+				began := time.Now()
+				f.changes <- []object.Change{{Put: f.widget(-1-len(times), true)}}
+				d.await(fmt.Sprintf("Stuck (%d)", stuck+1+len(times)))
+				times = append(times, time.Since(began))
+			}
+			reportSpread(b, times)
+		})
 	}
-	reportSpread(b, times)
+}
+
+// BenchmarkIdle runs the whole console, its timers included, on 50,000 objects that do not change.
+func BenchmarkIdle(b *testing.B) {
+	options := sit(b, newFeed(0, 0), text.Look{Styled: true, Colour: true}, 200, 50).Options
+	options.Session = session.Start(b.Context(), newFeed(100, 49_900), model.Settings{})
+	options.In, _ = io.Pipe()
+	options.Out = io.Discard
+	program := start(b.Context(), newApp(b.Context(), options))
+	go func() { _, _ = program.Run() }()
+	defer program.Kill()
+	program.Send(tea.WindowSizeMsg{Width: 200, Height: 50})
+	time.Sleep(3 * time.Second)
+	began, before := time.Now(), processorTime()
+	for b.Loop() {
+		time.Sleep(5 * time.Second)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(100*(processorTime()-before)/time.Since(began).Seconds(), "%-of-a-core")
+}
+
+func processorTime() (seconds float64) {
+	families, _ := prometheus.DefaultGatherer.Gather()
+	for _, family := range families {
+		if family.GetName() == "process_cpu_seconds_total" {
+			seconds = family.GetMetric()[0].GetCounter().GetValue()
+		}
+	}
+	return seconds
 }

@@ -15,9 +15,11 @@ import (
 )
 
 const (
-	// Between two diagnoses lies a pause that grows with their cost, so that a storm of changes cannot take a whole core.
-	shortestPause, longestPause = 20 * time.Millisecond, 60 * time.Millisecond
-	routinePause                = 30 * time.Second
+	// Between two diagnoses lies a pause that grows with their cost. A change may have to wait for one diagnosis, the
+	// pause and the next, so the pause shrinks again where that would take longer than promptness.
+	shortestPause = 10 * time.Millisecond
+	promptness    = 200 * time.Millisecond
+	routinePause  = 30 * time.Second
 	// lingering is how long an object that has gone stays listed.
 	lingering = 5 * time.Second
 )
@@ -165,7 +167,7 @@ func (l *loop) diagnose() {
 	replace(l.views, view)
 
 	cost := time.Since(began)
-	l.rested = time.Now().Add(min(max(4*cost, shortestPause), max(cost/2, longestPause)))
+	l.rested = time.Now().Add(max(shortestPause, min(8*cost, promptness-2*cost)))
 	if !view.ValidUntil.IsZero() && view.Status.Origin == object.Live && view.Status.StaleSince.IsZero() {
 		l.schedule(began.Add(max(view.ValidUntil.Sub(now)+time.Millisecond, cost+shortestPause)))
 	}
