@@ -40,6 +40,20 @@ func TestTimelineStartsFromWhatTheObjectRecords(t *testing.T) {
 	wantText(t, b.Field(node, "status.conditions"), "lastTransitionTime:"+change.At.Format(time.RFC3339))
 }
 
+func TestWhyAsksOnlyForItsChain(t *testing.T) {
+	b := sharedBench(t)
+	pod := b.Pod(stage.Pod.In(b.namespace, "api"), stage.PodOptions{Node: b.Node(b.namespace, stage.Unreachable)})
+	b.Delete(pod)
+	b.awaitStuck(pod)
+	between := b.throughProxy()
+	if causes := b.why(pod).Causes; len(causes) != 1 || causes[0].Code != answer.NodeUnreachable {
+		t.Errorf("got %+v", causes)
+	}
+	for _, request := range between.Requests() {
+		wantNoText(t, request.URL.Path, "secrets", "configmaps", "deployments", "/api/v1/pods")
+	}
+}
+
 func TestRightsInOneNamespace(t *testing.T) {
 	b := sharedBench(t)
 	b.Grant(tenant, b.namespace, `[{apiGroups: [""], resources: [pods, events], verbs: [get, list, watch]}]`)

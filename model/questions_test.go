@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/holdup/holdup/model"
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/fixture"
 	"github.com/holdup/holdup/model/object"
@@ -115,5 +116,19 @@ func TestWhenADeletionIsOverdue(t *testing.T) {
 			cluster.Now = cluster.Now.Add(c.after + time.Second)
 			incident{causes: c.cause, says: `"state":"stuck"`}.check(t, cluster.Ask(overdue).Deletions, c.subject)
 		})
+	}
+}
+
+func TestAListWaitsForTheOneNamespaceThatMayBeRead(t *testing.T) {
+	c := fixture.New(t, model.Settings{})
+	c.Forbid("v1", "Pod", true)
+	for _, step := range []struct {
+		state   object.CoverageState
+		pending bool
+	}{{object.Loading, true}, {object.Synced, false}} {
+		c.Apply(object.Change{Coverage: &object.Coverage{Scope: object.Scope{Key: object.Key{Kind: object.Pod, Namespace: "shop"}}, State: step.state}})
+		if got := c.Diagnose(answer.Question{Deletions: true}, c.Now).Pending; got != step.pending {
+			t.Errorf("while the namespace is %s, pending is %t", step.state, got)
+		}
 	}
 }

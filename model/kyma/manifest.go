@@ -131,7 +131,7 @@ func (m manifest) otherCRs() {
 				Evidence: []string{"Lifecycle Manager waits for every " + o.Type.Name + ", and deletes none but the default one"},
 				Next: []answer.Step{{
 					Text: "Have its owner delete it", OnlyIf: "they no longer need the module", Affects: "the module's operator removes what the CR stands for",
-					Command: m.Commands.On(o.Key(), "delete", "--wait=false"), Undo: "none: it would have to be created anew",
+					Command: m.Commands.On(o.Key(), "delete", "--wait=false"), Undo: "none, short of creating it anew",
 				}},
 			})
 		}

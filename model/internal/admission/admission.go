@@ -3,6 +3,7 @@ package admission
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -146,11 +147,17 @@ func (g Gate) deniedByPolicy(policy object.Key, binding, evidence string) answer
 	return cause
 }
 
+var denialReason = regexp.MustCompile(`denied (?:the )?request(: [^\n]{1,200})`)
+
 func (g Gate) denied(by object.Key, evidence string) answer.Cause {
+	reason := "."
+	if m := denialReason.FindStringSubmatch(evidence); m != nil {
+		reason = m[1]
+	}
 	return answer.Cause{
 		Code: answer.AdmissionDenied, Object: g.Ref(by), Confidence: answer.Certain, Evidence: []string{evidence},
 		Title: "Admission by " + by.Name + " refuses", Detail: "refuses the request",
-		Summary: by.String() + " refuses the request that the deletion needs.",
+		Summary: by.String() + " refuses the request that the deletion needs" + reason,
 		Next:    []answer.Step{{Text: "Meet the rule that it names, or ask its owner for an exception", Command: g.Commands.On(by, "get", "-o", "yaml")}},
 	}
 }

@@ -40,6 +40,8 @@ type Finding struct {
 	Fault *answer.Cause
 	// Uninstalled is set where the leftovers of a missing controller show that it ran in this cluster.
 	Uninstalled bool
+	// LostWith is the namespace that took it along, if one did.
+	LostWith string
 }
 
 type searchKey struct {
@@ -185,7 +187,10 @@ func (s *search) nobody(r *look.Reader, q Query, notes []string, leaving bool) *
 		return finding
 	}
 	for _, account := range s.stranded[:min(len(s.stranded), 3)] {
-		finding.Uninstalled, notes = true, append(notes, strandedNote(r, q.Held, account))
+		finding.Uninstalled, notes = true, append(notes, fmt.Sprintf("RBAC still gives %s a controller's rights, and nothing runs as it", account))
+		if namespace, presence := r.Get(q.Held.Peer(object.Namespace, "", account.Namespace)); presence == answer.Absent || namespace != nil && namespace.Deletion != nil {
+			finding.LostWith, notes = account.Namespace, append(notes, "The operator was deleted along with its own namespace "+account.Namespace)
+		}
 	}
 	if s.foreign && q.Entry.Controller == "" && !finding.Uninstalled {
 		finding.Confidence = answer.Possible
@@ -196,14 +201,6 @@ func (s *search) nobody(r *look.Reader, q Query, notes []string, leaving bool) *
 	notes = append(notes, "No workload is tied to this finalizer by the catalog, managedFields, RBAC or a Lease; rights over everything do not count")
 	finding.Evidence = notes
 	return finding
-}
-
-func strandedNote(r *look.Reader, held *object.Object, account rbac.Account) string {
-	namespace, presence := r.Get(held.Peer(object.Namespace, "", account.Namespace))
-	if presence == answer.Absent || namespace != nil && namespace.Deletion != nil {
-		return fmt.Sprintf("The operator was deleted along with its own namespace %s: RBAC still names %s, and nothing runs as it", account.Namespace, account)
-	}
-	return fmt.Sprintf("RBAC still gives %s a controller's rights, and nothing runs as it", account)
 }
 
 // Forbidden is the cause for a running workload that lacks a right.

@@ -150,7 +150,7 @@ func (c *Case) UsedBy(user *object.Object, how string) {
 		Next: []answer.Step{{
 			Text: "Delete the " + user.Type.Name + ", or make it let go", OnlyIf: "its owner no longer needs it",
 			Affects: fmt.Sprintf("%s goes, and then %s with whatever it stores", user, c.Object),
-			Command: c.Commands.On(user.Key(), "delete", "--wait=false"), Undo: "none: it would have to be created anew",
+			Command: c.Commands.On(user.Key(), "delete", "--wait=false"), Undo: "none, short of creating it anew",
 		}},
 	})
 }

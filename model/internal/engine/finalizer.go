@@ -155,6 +155,11 @@ func (c *Case) missing() bool {
 	}
 	cause := *look.Memo(c.Reader, missingKey{c.Controller}, func(*look.Reader) *answer.Cause { return c.noController() })
 	cause.Object = c.Self()
+	if namespace := c.Controller.LostWith; namespace != "" {
+		cause.Summary = "The operator that has to remove the finalizer " + c.Finalizer + " was deleted along with its own namespace, " + namespace + "."
+		cause.Next = slices.Clone(cause.Next)
+		cause.Next[0].Text = "Install it in another namespace, and let it finish the cleanup"
+	}
 	if c.Object.Deletion == nil && c.Controller.Uninstalled {
 		cause.Summary = "The controller that has to remove the finalizer " + c.Finalizer + " would be deleted before it gets to."
 		cause.Next = []answer.Step{{
@@ -189,7 +194,7 @@ func (c *Case) lastResort() answer.Step {
 	return answer.Step{
 		Text: "Last resort: remove the finalizer", OnlyIf: "nothing above can work, and you will clean up by hand",
 		Affects: "it leaves " + c.leaks(), LastResort: true,
-		Command: c.Commands.Holdup(c.Object.Key(), "release", "--finalizer", c.Finalizer, "--allow-writes"), Undo: "none: a finalizer cannot be put back",
+		Command: c.Commands.Holdup(c.Object.Key(), "release", "--finalizer", c.Finalizer, "--allow-writes"), Undo: "none, since a finalizer cannot be put back",
 	}
 }
 

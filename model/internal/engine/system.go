@@ -1,5 +1,5 @@
-// Package engine follows waits from object to object until they end. It knows no finalizer by name: rules come from
-// systems, and descriptions from the catalog.
+// Package engine follows waits from object to object until they end. The rules of single finalizers come from
+// systems, and their descriptions from the catalog.
 package engine
 
 import (

@@ -60,10 +60,26 @@ func (r *Reader) findCover(key object.Key) cover {
 	}
 	// Rights that end at a namespace still reach into it, and to the Namespace itself.
 	narrower := refused != nil && refused.Reason == object.Forbidden && refused.Key != key && (key.Namespace != "" || key.Kind == object.Namespace)
+	if refused != nil && r.Origin() == object.Live && r.loadsPartOf(key) {
+		return cover{presence: answer.Pending}
+	}
 	if refused != nil && !loading && (!narrower || r.Origin() != object.Live) {
 		return cover{answer.Unreadable, refused}
 	}
 	return r.request(object.Scope{Key: key}, nil)
+}
+
+// loadsPartOf reports whether the source is still fetching the one namespace of a kind that it may not list at large.
+func (r *Reader) loadsPartOf(key object.Key) bool {
+	if key.Namespace != "" || key.Name != "" {
+		return false
+	}
+	for c := range r.store.Coverages() {
+		if c.State == object.Loading && c.Select == object.ByName && c.Cluster == key.Cluster && c.Kind == key.Kind {
+			return true
+		}
+	}
+	return false
 }
 
 // unserved covers a kind that discovery does not list.

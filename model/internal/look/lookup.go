@@ -218,26 +218,27 @@ func (r *Reader) PodsOn(cluster, node string) []*object.Object {
 	})[node]
 }
 
-// eventsOf is where an object's events are kept: those of cluster-scoped objects go to the default namespace.
-func eventsOf(o *object.Object) object.Key {
-	key := o.Peer(object.Event, o.Namespace, "")
-	if key.Namespace == "" {
-		key.Namespace = "default"
+// eventNamespaces is where an object's events may be kept.
+func eventNamespaces(o *object.Object) []string {
+	if o.Namespace == "" {
+		return []string{"default", "kube-system"}
 	}
-	return key
+	return []string{o.Namespace}
 }
 
 // Warnings returns the warnings about an object, newest first.
 func (r *Reader) Warnings(o *object.Object) []answer.Event {
-	r.covered(eventsOf(o))
+	for _, namespace := range eventNamespaces(o) {
+		r.covered(o.Peer(object.Event, namespace, ""))
+	}
 	return r.store.Warnings(o)
 }
 
 // Events returns an object's events of every type, newest first.
 func (r *Reader) Events(o *object.Object) []answer.Event {
-	key := eventsOf(o)
-	key.Name = o.Name
-	r.selected(object.Scope{Key: key, Select: object.About})
+	for _, namespace := range eventNamespaces(o) {
+		r.selected(object.Scope{Key: o.Peer(object.Event, namespace, o.Name), Select: object.About})
+	}
 	return r.store.Events(o)
 }
 

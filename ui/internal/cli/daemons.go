@@ -41,6 +41,9 @@ func (c *cli) record(ctx context.Context, path string, once, force bool) (err er
 	question.OlderThan, question.InTime = 0, true
 	question.Deletions, question.Problems, question.Remediations, question.Warnings = true, true, true, true
 	view, err := c.start(ctx, recorder).Settle(ctx, question)
+	if ctx.Err() != nil && !once {
+		return nil // that is how a recording is ended, however early
+	}
 	if err == nil {
 		err = recorder.Ready()
 	}

@@ -61,8 +61,12 @@ func (l Line) wrapInto(wrapped []Line, cells int) []Line {
 		if l.verbatim {
 			head, tail = rest.split(cells - len(` \`))
 		}
-		plain := head.String()
-		if space := strings.LastIndex(plain, " "); !strings.HasPrefix(tail.String(), " ") && width(plain[:space+1]) > max(hang, cells/3) {
+		// Prose may break within a long word rather than leave a line nearly empty. A command may not, while it has a space.
+		plain, shortest := head.String(), max(hang, cells/3)
+		if l.verbatim {
+			shortest = hang
+		}
+		if space := strings.LastIndex(plain, " "); !strings.HasPrefix(tail.String(), " ") && width(plain[:space+1]) > shortest {
 			head, tail = rest.split(width(plain[:space+1]))
 		}
 		if head.Width() <= hang { // one character that is wider than the room
