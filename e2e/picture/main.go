@@ -45,12 +45,15 @@ func run(args []string) error {
 		return err
 	}
 	defer console.Close()
-	// The footer is drawn last, so a frame that has it and an answer is whole.
+	// The picture is of the first row whose chain goes from a Namespace to a Node.
 	if err := console.Await(func(screen string) error {
-		if !strings.Contains(screen, "must act") || !strings.Contains(screen, "quit") {
-			return errors.New("no answer is on the screen")
+		switch {
+		case strings.Contains(screen, "waits for its Pods") && strings.Contains(screen, "waits for its kubelet"):
+			return nil
+		case strings.Contains(screen, "must act"):
+			return errors.Join(errors.New("no such chain is on the screen"), console.Press(terminal.Down))
 		}
-		return nil
+		return errors.New("no answer is on the screen")
 	}); err != nil {
 		return err
 	}

@@ -135,7 +135,8 @@ func (v *jsonValue) endsBefore(token byte, column, line int) bool {
 // take appends as much of the fragment as belongs to the value, and returns how much that is.
 func (v *jsonValue) take(fragment []byte, maxNesting int) (int, jsonStop) {
 	start := len(v.text)
-	text := append(v.text, fragment...)
+	v.text = append(v.text, fragment...)
+	text := v.text
 	stop, i := unfinished, start
 	for i < len(text) && stop == unfinished {
 		if v.inString {

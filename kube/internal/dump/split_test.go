@@ -95,7 +95,10 @@ func TestABrokenDocumentCostsOnlyItself(t *testing.T) {
 	a, b, c := pod("a"), pod("b"), pod("c")
 	jsonList, yamlList := indented(listOf(a, b, c)), asYAML(listOf(a, b, c))
 	swap := func(text, old, broken string) string { return strings.Replace(text, old, broken, 1) }
-	upTo := func(text, end string) string { return text[:strings.Index(text, end)] }
+	upTo := func(text, end string) string {
+		before, _, _ := strings.Cut(text, end)
+		return before
+	}
 	cases := []struct{ name, text, kept, flaw string }{
 		{"bad literal", swap(jsonList, `"b"`, `b`), "ac", "in:16: invalid character 'b'"},
 		{"lost quote", swap(jsonList, `"b"`, `"b`), "ac", `in:16: invalid character '\n' in string`},

@@ -153,7 +153,7 @@ func (l *Link) Mind(ctx context.Context) {
 			if state.Outage != nil {
 				l.probe(ctx)
 			} else if time.Since(time.Unix(0, l.heard.Load())) > quietLimit {
-				l.Check(ctx)
+				_ = l.Check(ctx) // it sets the state
 			}
 		}
 	}

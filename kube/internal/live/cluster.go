@@ -144,14 +144,13 @@ func urgency(kind object.Kind) int {
 }
 
 // start needs the cluster's lock.
-func (c *cluster) start(ctx context.Context, scope object.Scope) *feed {
+func (c *cluster) start(ctx context.Context, scope object.Scope) {
 	f := &feed{cluster: c, scope: scope, known: map[name]*object.Object{}, started: time.Now(), wanted: time.Now()}
 	f.kind.Store(c.types[scope.Kind])
 	ctx, f.stop = context.WithCancel(ctx)
 	c.feeds[scope] = f
 	f.report(object.Loading, "", "", time.Time{})
 	go f.run(ctx)
-	return f
 }
 
 // fallBack tries the context's namespace for a kind that may not be listed at large.

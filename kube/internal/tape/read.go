@@ -109,7 +109,7 @@ func (r *reader) take(row []byte) error {
 		if t == nil || slot.from.Object == nil {
 			return errors.New("it has an object of no known kind")
 		}
-		slot.from.Object.Type, *slot.to = t, slot.from.Object
+		slot.from.Type, *slot.to = t, slot.from.Object
 	}
 	switch l.Mark {
 	case ready:

@@ -20,19 +20,44 @@ type Commands struct {
 	Server     string
 }
 
+// line is a command in the making. A diagnosis may write one for each of thousands of objects, so it is one buffer.
+type line struct{ strings.Builder }
+
+func begin(program string) *line {
+	const usual = 160
+	l := &line{}
+	l.Grow(usual)
+	l.WriteString(program)
+	return l
+}
+
+// own adds holdup's own words, which need no quoting.
+func (l *line) own(words string) *line {
+	l.WriteByte(' ')
+	l.WriteString(words)
+	return l
+}
+
+func (l *line) quoted(words ...string) *line {
+	for _, word := range words {
+		l.own(Quote(word))
+	}
+	return l
+}
+
 // Kubectl returns a kubectl command for the cluster and namespace of a key.
 func (c Commands) Kubectl(at object.Key, words ...string) string {
-	return "kubectl" + c.pin(at) + join(words)
+	return c.pin(begin("kubectl"), at).quoted(words...).String()
 }
 
 // On returns "kubectl VERB KIND/NAME …".
 func (c Commands) On(key object.Key, verb string, words ...string) string {
-	return "kubectl" + c.pin(key) + " " + verb + " " + Quote(Name(key)) + join(words)
+	return c.pin(begin("kubectl"), key).own(verb).quoted(Name(key)).quoted(words...).String()
 }
 
 // Holdup returns "holdup VERB KIND/NAME …".
 func (c Commands) Holdup(key object.Key, verb string, words ...string) string {
-	return cmp.Or(c.Program, "holdup") + " " + verb + " " + Quote(Name(key)) + c.pin(key) + join(words)
+	return c.pin(begin(cmp.Or(c.Program, "holdup")).own(verb).quoted(Name(key)), key).quoted(words...).String()
 }
 
 // Set returns a command that sets the field at a dotted path to a JSON value.
@@ -45,44 +70,32 @@ func (c Commands) Set(key object.Key, path, value string) string {
 	return c.On(key, "patch", "--type=merge", "-p", value)
 }
 
-func (c Commands) pin(at object.Key) string {
-	var flags string
+func (c Commands) pin(l *line, at object.Key) *line {
 	if c.Kubeconfig != "" {
-		flags = " --kubeconfig " + Quote(c.Kubeconfig)
+		l.own("--kubeconfig").quoted(c.Kubeconfig)
 	}
 	switch context := cmp.Or(at.Cluster, c.Context); {
 	case context != "":
-		flags += " --context " + Quote(context)
+		l.own("--context").quoted(context)
 	case c.Server == "":
 		// A dump names no context, and the current one may be another cluster's. The shell refuses until it is set.
-		flags += ` --context "${CONTEXT:?}"`
+		l.own(`--context "${CONTEXT:?}"`)
 	}
 	if c.Server != "" && at.Cluster == "" {
-		flags += " --server " + Quote(c.Server)
+		l.own("--server").quoted(c.Server)
 	}
 	if at.Namespace != "" {
-		flags += " -n " + Quote(at.Namespace)
+		l.own("-n").quoted(at.Namespace)
 	}
-	return flags
+	return l
 }
 
 // Name spells an object as kubectl takes it, with the group where another one might serve the same kind.
 func Name(key object.Key) string {
-	kind := strings.ToLower(key.Kind.Name)
-	if !key.BuiltIn() {
-		kind += "." + key.Group
+	if key.BuiltIn() {
+		return strings.ToLower(key.Kind.Name) + "/" + key.Name
 	}
-	return kind + "/" + key.Name
-}
-
-func join(words []string) string {
-	var line strings.Builder
-	line.Grow(16 * len(words))
-	for _, word := range words {
-		line.WriteByte(' ')
-		line.WriteString(Quote(word))
-	}
-	return line.String()
+	return strings.ToLower(key.Kind.Name) + "." + key.Group + "/" + key.Name
 }
 
 // plain characters mean nothing to any shell.

@@ -52,7 +52,7 @@ func distinctEnds(paths []path) (arrivals []arrival) {
 	if ends := paths[0].node.ends; len(paths) == 1 && len(ends) == 1 {
 		return []arrival{{end: ends[0]}}
 	}
-	places := map[causeID]int{}
+	places := make(map[causeID]int, len(paths))
 	for i, p := range paths {
 		// What another object would leave behind does not hold this one.
 		if i > 0 && p.node.outcome == answer.WouldOrphan {

@@ -23,7 +23,7 @@ const (
 	minWidth  = 60
 	minHeight = 15
 	// framesPerSecond is also how often an idle console wakes up.
-	framesPerSecond = 25
+	framesPerSecond = 20
 	// gcPercent trades a little CPU for a smaller heap, since a console stays open for hours on a shared jump host.
 	gcPercent = 40
 )

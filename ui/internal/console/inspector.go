@@ -40,8 +40,9 @@ func (p *inspector) lines() (lines []text.Line) {
 	}
 	// The selected one comes first, so that it is always on view.
 	for i := range all {
-		f, heading := all[(p.at+i)%len(all)], text.Line{}
-		if heading = text.Of(text.Strong, "  "+f.Name); i == 0 {
+		f := all[(p.at+i)%len(all)]
+		heading := text.Of(text.Strong, "  "+f.Name)
+		if i == 0 {
 			heading = text.Of(text.Selected, "› "+f.Name)
 		}
 		lines = append(append(append(lines, heading), present.Finalizer(f)...), text.Line{})

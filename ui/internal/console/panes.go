@@ -28,15 +28,16 @@ func (b *browser) draw(width, height int) []text.Line {
 		upper := max(3, min(len(b.list().rows)+1, height/3))
 		return slices.Concat(lines, b.drawPane(listPane, s, width, upper, false), b.drawPane(max(b.pane, whyPane), s, width, height-upper, true))
 	}
-	left, upper := width*9/20, height*3/5
-	for _, pair := range []struct {
-		left, right pane
-		height      int
-	}{{listPane, whyPane, upper}, {timelinePane, warningsPane, height - upper}} {
-		right := b.drawPane(pair.right, s, width-left-1, pair.height, false)
-		for i, line := range b.drawPane(pair.left, s, left, pair.height, false) {
-			lines = append(lines, line.Fit(left).Add(text.Faint, "│").Join(right[i]))
-		}
+	column := func(upper, lower pane, width, lowerHeight int) []text.Line {
+		return append(b.drawPane(upper, s, width, height-lowerHeight, false), b.drawPane(lower, s, width, lowerHeight, false)...)
+	}
+	leftWidth, lower := width*9/20, height*2/5
+	rightWidth := width - leftWidth - 1
+	// The answer gets the room that the warnings do not need.
+	warnings := len(text.Wrap(b.content(warningsPane, s, rightWidth-2), rightWidth-2))
+	right := column(whyPane, warningsPane, rightWidth, min(lower, max(5, warnings+2)))
+	for i, line := range column(listPane, timelinePane, leftWidth, lower) {
+		lines = append(lines, line.Fit(leftWidth).Add(text.Faint, "│").Join(right[i]))
 	}
 	return lines
 }

@@ -40,7 +40,7 @@ func (w *writer) line(format string, args ...string) {
 	for i, arg := range args {
 		escaped[i] = escape(arg)
 	}
-	fmt.Fprintf(w, format+"\n", escaped...)
+	fmt.Fprintf(&w.Builder, format+"\n", escaped...)
 }
 
 // escaper also breaks what trackers turn into links and mentions.
@@ -66,11 +66,11 @@ func (w *writer) code(script string) {
 	for strings.Contains(script, fence) {
 		fence += "`"
 	}
-	fmt.Fprintf(w, "\n   %ssh\n", fence)
+	fmt.Fprintf(&w.Builder, "\n   %ssh\n", fence)
 	for line := range strings.SplitSeq(script, "\n") {
-		fmt.Fprintf(w, "   %s\n", text.Clean(line))
+		fmt.Fprintf(&w.Builder, "   %s\n", text.Clean(line))
 	}
-	fmt.Fprintf(w, "   %s\n\n", fence)
+	fmt.Fprintf(&w.Builder, "   %s\n\n", fence)
 }
 
 // Markdown writes the report. Objects with the same first cause share a section, which details the oldest.

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -14,7 +15,7 @@ func (l Line) split(cells int) (head, tail Line) {
 			continue
 		}
 		kept := ansi.Truncate(s.text, cells, "")
-		head.spans = append(l.spans[:i:i], span{kept, s.style})
+		head.spans = slices.Concat(l.spans[:i], []span{{kept, s.style}})
 		tail.spans = append([]span{{s.text[len(kept):], s.style}}, l.spans[i+1:]...)
 		return head, tail
 	}
