@@ -123,7 +123,9 @@ func TestRecordingAsPeopleSaveIt(t *testing.T) {
 	zipper := gzip.NewWriter(&zipped)
 	_, _ = zipper.Write([]byte(windows))
 	_ = zipper.Close()
-	for name, content := range map[string]string{"BOM": "\ufeff" + windows, "UTF-16": utf16, "gzip": zipped.String(), "blank lines": "\n" + windows + "\n\n"} {
+	for name, content := range map[string]string{"BOM": "\ufeff" + windows, "UTF-16": utf16, "gzip": zipped.String(), "blank lines": "\n" + windows + "\n\n",
+		"sorted keys": strings.Replace(windows, `"format":"holdup-recording","version":1,"context":"prod"`, `"context": "prod", "format": "holdup-recording", "version": 1`, 1),
+	} {
 		if replay, err := piped(content); err != nil || view(t.Context(), replay).next() != "12:00:40 DiscoveryFailed" {
 			t.Errorf("%s does not give the same result: %v", name, err)
 		}

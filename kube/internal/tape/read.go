@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -32,7 +34,7 @@ type Tape struct {
 // Recognises reports whether text begins as a recording does.
 func Recognises(start []byte) bool {
 	first, _, _ := bytes.Cut(bytes.TrimSpace(start), []byte("\n"))
-	return bytes.HasPrefix(first, []byte(`{"format":"`+formatName+`"`))
+	return gjson.GetBytes(first, "format").Str == formatName
 }
 
 type reader struct {
