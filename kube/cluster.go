@@ -80,7 +80,7 @@ func (c *Cluster) Log(ctx context.Context, from answer.LogSource, follow bool, d
 	return readLog(body, Log{Previous: previous}, follow && !previous, deliver)
 }
 
-// Unattended keeps credential plugins away from the terminal from now on.
+// Unattended keeps credential plugins away from the terminal from now on. Call it before Run.
 func (c *Cluster) Unattended() { c.source.Unattended() }
 
 // Release is the removal of one finalizer from the version of an object that the user was shown.

@@ -90,7 +90,7 @@ func (l *Link) Now() time.Time { return time.Now().Add(time.Duration(l.skew.Load
 // Idle is how long no reply to a list or a get has brought a byte.
 func (l *Link) Idle() time.Duration { return time.Since(time.Unix(0, l.moved.Load())) }
 
-// Unattended keeps a credential plugin away from the terminal, which the console now owns.
+// Unattended keeps a credential plugin away from the terminal, which the console now owns. No request may be in flight.
 func (l *Link) Unattended() { l.login.unattended() }
 
 func (l *Link) noteDate(header string) {

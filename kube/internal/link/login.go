@@ -66,7 +66,11 @@ func (l *login) relay(from, terminal *os.File) {
 	}
 }
 
-func (l *login) unattended() { l.muted.Store(true) }
+func (l *login) unattended() {
+	if l.muted.Store(true); l.plugin != nil {
+		l.plugin.StdinUnavailable = true // client-go reads it on each run
+	}
+}
 
 // loginPatience is how long requests wait behind a plugin that runs unattended, before the data counts as stale.
 const loginPatience = 10 * time.Second
@@ -81,7 +85,6 @@ func (l *login) takeTurn(ctx context.Context) (end func(), err error) {
 	}
 	select {
 	case l.turn <- struct{}{}:
-		l.plugin.StdinUnavailable = l.muted.Load() // client-go reads it on each run
 		return sync.OnceFunc(func() { <-l.turn }), nil
 	case <-overdue:
 		return nil, errLoginHangs

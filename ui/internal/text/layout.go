@@ -3,6 +3,7 @@ package text
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 )
@@ -10,11 +11,19 @@ import (
 // split cuts a line after at most so many cells.
 func (l Line) split(cells int) (head, tail Line) {
 	for i, s := range l.spans {
-		if w := width(s.text); w <= cells {
+		// Measuring only what could fit keeps the wrapping of a huge message from taking quadratic time.
+		reach := min(len(s.text), (cells+1)*2*utf8.UTFMax)
+		for reach < len(s.text) && !utf8.RuneStart(s.text[reach]) {
+			reach++
+		}
+		if w := width(s.text[:reach]); w <= cells && reach == len(s.text) {
 			cells -= w
 			continue
 		}
-		kept := ansi.Truncate(s.text, cells, "")
+		kept := s.text[:min(reach, cells)]
+		if !isPlainASCII(s.text[:reach]) {
+			kept = ansi.Truncate(s.text[:reach], cells, "")
+		}
 		head.spans = slices.Concat(l.spans[:i], []span{{kept, s.style}})
 		tail.spans = append([]span{{s.text[len(kept):], s.style}}, l.spans[i+1:]...)
 		return head, tail
@@ -55,10 +64,10 @@ func (l Line) wrapInto(wrapped []Line, cells int) []Line {
 	}
 	indent := Of(Plain, strings.Repeat(" ", hang))
 	for rest := l; ; {
-		if rest.Width() <= cells {
+		head, tail := rest.split(cells)
+		if len(tail.spans) == 0 {
 			return append(wrapped, rest)
 		}
-		head, tail := rest.split(cells)
 		if l.verbatim {
 			head, tail = rest.split(cells - len(` \`))
 		}
@@ -67,7 +76,7 @@ func (l Line) wrapInto(wrapped []Line, cells int) []Line {
 		if l.verbatim {
 			shortest = hang
 		}
-		if space := strings.LastIndex(plain, " "); !strings.HasPrefix(tail.String(), " ") && width(plain[:space+1]) > shortest {
+		if space := strings.LastIndex(plain, " "); !strings.HasPrefix(tail.spans[0].text, " ") && width(plain[:space+1]) > shortest {
 			head, tail = rest.split(width(plain[:space+1]))
 		}
 		if head.Width() <= hang { // one character that is wider than the room
@@ -76,7 +85,7 @@ func (l Line) wrapInto(wrapped []Line, cells int) []Line {
 		// A command that breaks between two words stays one command when it is selected with the mouse.
 		if l.verbatim && strings.HasSuffix(head.String(), " ") {
 			head = head.Add(Faint, `\`)
-		} else if l.verbatim && strings.HasPrefix(tail.String(), " ") {
+		} else if l.verbatim && strings.HasPrefix(tail.spans[0].text, " ") {
 			head = head.Add(Faint, ` \`)
 		}
 		tail.spans[0].text = strings.TrimPrefix(tail.spans[0].text, " ")

@@ -46,6 +46,13 @@ func TestLayoutLosesNothingAndFits(t *testing.T) {
 	})
 }
 
+func BenchmarkWrapAHugeMessage(b *testing.B) {
+	lines := []Line{Of(Plain, strings.Repeat("x", 64<<10))}
+	for b.Loop() {
+		Wrap(lines, 100)
+	}
+}
+
 func TestLooks(t *testing.T) {
 	for look, want := range map[Look]string{{}: "x", {Styled: true}: "\x1b[1mx\x1b[0m", {Styled: true, Colour: true}: "\x1b[1;31mx\x1b[0m"} {
 		if got := NewPainter(look).Paint(Of(Bad, "x")); got != want {
