@@ -54,7 +54,7 @@ linters:
         engine:
           files: ["**/model/internal/engine/*.go"]
           deny:
-            - {pkg: github.com/holdup/holdup/model/internal/systems, desc: the engine names no operator}
+            - {pkg: github.com/holdup/holdup/model/internal/rules, desc: the engine names no operator}
         kube:
           files: ["**/kube/**"]
           deny:

@@ -1,7 +1,7 @@
 package model
 
 import (
-	"github.com/holdup/holdup/model/internal/systems/helm"
+	"github.com/holdup/holdup/model/internal/rules/helm"
 	"github.com/holdup/holdup/model/object"
 )
 

@@ -7,9 +7,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/holdup/holdup/model/internal/intake"
-	"github.com/holdup/holdup/model/internal/systems"
-	"github.com/holdup/holdup/model/internal/workload"
+	"github.com/holdup/holdup/model/internal/cluster/workload"
+	"github.com/holdup/holdup/model/internal/data/intake"
+	"github.com/holdup/holdup/model/internal/rules"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -26,7 +26,7 @@ func NewIntake(own Catalog) *Intake {
 
 // newIntake leaves the work to the first use.
 func newIntake(own Catalog) *Intake {
-	return &Intake{sync.OnceValue(func() *intake.Intake { return intake.New(systems.Reads(own)) })}
+	return &Intake{sync.OnceValue(func() *intake.Intake { return intake.New(rules.Reads(own)) })}
 }
 
 var defaultIntake = newIntake(nil)
@@ -77,7 +77,7 @@ func FromMetadata(t *object.Type, meta *metav1.ObjectMeta) *object.Object {
 // Scrub makes a whole object, given as JSON, fit to show or save: it drops Secret data, passwords and managedFields.
 func Scrub(kind object.Kind, document []byte) ([]byte, error) {
 	var secretFields []string
-	for _, system := range systems.All {
+	for _, system := range rules.All {
 		secretFields = append(secretFields, system.SecretFields...)
 	}
 	return defaultIntake.trimmer().Scrub(kind, document, secretFields)

@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/action"
-	"github.com/holdup/holdup/model/internal/catalog"
+	"github.com/holdup/holdup/model/internal/data/catalog"
+	"github.com/holdup/holdup/model/internal/data/query"
+	"github.com/holdup/holdup/model/internal/data/store"
 	"github.com/holdup/holdup/model/internal/engine"
-	"github.com/holdup/holdup/model/internal/query"
-	"github.com/holdup/holdup/model/internal/store"
-	"github.com/holdup/holdup/model/internal/systems"
+	"github.com/holdup/holdup/model/internal/rule/action"
+	"github.com/holdup/holdup/model/internal/rules"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -45,7 +45,7 @@ type Model struct {
 // New returns a model that knows nothing yet.
 func New(settings Settings) *Model {
 	return &Model{store.New(), &engine.Config{
-		Systems: systems.All, Relations: systems.Relations(), Catalog: slices.Concat(settings.Catalog, systems.Catalog()),
+		Systems: rules.All, Relations: rules.Relations(), Catalog: slices.Concat(settings.Catalog, rules.Catalog()),
 		Targets: settings.Targets, TeamLabel: settings.TeamLabel,
 		Renderer: &action.Renderer{
 			Program: settings.Program, Kubeconfig: settings.Kubeconfig, Context: settings.Context, Server: settings.Server, Flags: settings.ConnectionFlags,

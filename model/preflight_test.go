@@ -11,7 +11,7 @@ import (
 
 	"github.com/holdup/holdup/model"
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/catalog"
+	"github.com/holdup/holdup/model/internal/data/catalog"
 	"github.com/holdup/holdup/model/internal/fixture"
 	"github.com/holdup/holdup/model/object"
 )

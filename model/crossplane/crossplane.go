@@ -3,7 +3,7 @@ package crossplane
 
 import (
 	"github.com/holdup/holdup/model/internal/engine"
-	"github.com/holdup/holdup/model/internal/systems/crossplane"
+	"github.com/holdup/holdup/model/internal/rules/crossplane"
 )
 
 // System is Crossplane.

@@ -3,7 +3,7 @@ package flux
 
 import (
 	"github.com/holdup/holdup/model/internal/engine"
-	"github.com/holdup/holdup/model/internal/systems/flux"
+	"github.com/holdup/holdup/model/internal/rules/flux"
 )
 
 // System is Flux.

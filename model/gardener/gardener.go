@@ -3,7 +3,7 @@ package gardener
 
 import (
 	"github.com/holdup/holdup/model/internal/engine"
-	"github.com/holdup/holdup/model/internal/systems/gardener"
+	"github.com/holdup/holdup/model/internal/rules/gardener"
 )
 
 // System is Gardener.

@@ -4,7 +4,7 @@ package kyma
 import (
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/engine"
-	"github.com/holdup/holdup/model/internal/systems/kyma"
+	"github.com/holdup/holdup/model/internal/rules/kyma"
 )
 
 // System is Kyma's Lifecycle Manager.

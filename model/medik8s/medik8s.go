@@ -3,7 +3,7 @@ package medik8s
 
 import (
 	"github.com/holdup/holdup/model/internal/engine"
-	"github.com/holdup/holdup/model/internal/systems/medik8s"
+	"github.com/holdup/holdup/model/internal/rules/medik8s"
 )
 
 // System is medik8s.

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/fields"
-	"github.com/holdup/holdup/model/internal/finalizer"
+	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/rules/finalizer"
 	"github.com/holdup/holdup/model/object"
 )
 

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/changes"
+	"github.com/holdup/holdup/model/internal/engine/changes"
 )
 
 // changes answers Question.ChangesSince.

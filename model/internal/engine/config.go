@@ -5,12 +5,12 @@ package engine
 import (
 	"slices"
 
-	"github.com/holdup/holdup/model/internal/action"
-	"github.com/holdup/holdup/model/internal/catalog"
-	"github.com/holdup/holdup/model/internal/controller"
-	"github.com/holdup/holdup/model/internal/query"
-	"github.com/holdup/holdup/model/internal/relation"
+	"github.com/holdup/holdup/model/internal/cluster/controller"
+	"github.com/holdup/holdup/model/internal/cluster/relation"
+	"github.com/holdup/holdup/model/internal/data/catalog"
+	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/object"
 )
 

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/action"
-	"github.com/holdup/holdup/model/internal/finding"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rule/action"
+	"github.com/holdup/holdup/model/internal/rule/finding"
 )
 
 // explore evaluates and summarises all that a node waits for. It finds loops of waits with Tarjan's algorithm.

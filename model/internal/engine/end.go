@@ -6,10 +6,10 @@ import (
 	"sync"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/action"
-	"github.com/holdup/holdup/model/internal/finalizer"
-	"github.com/holdup/holdup/model/internal/finding"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rule/action"
+	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/finalizer"
 	"github.com/holdup/holdup/model/object"
 )
 

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/query"
+	"github.com/holdup/holdup/model/internal/data/query"
+	"github.com/holdup/holdup/model/internal/data/store"
 	"github.com/holdup/holdup/model/internal/rule"
-	"github.com/holdup/holdup/model/internal/store"
 	"github.com/holdup/holdup/model/object"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/changes"
+	"github.com/holdup/holdup/model/internal/engine/changes"
 	"github.com/holdup/holdup/model/object"
 )
 

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/health"
-	"github.com/holdup/holdup/model/internal/workload"
+	"github.com/holdup/holdup/model/internal/cluster/health"
+	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/object"
 )
 

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/health"
-	"github.com/holdup/holdup/model/internal/query"
-	"github.com/holdup/holdup/model/internal/store"
+	"github.com/holdup/holdup/model/internal/cluster/health"
+	"github.com/holdup/holdup/model/internal/data/query"
+	"github.com/holdup/holdup/model/internal/data/store"
 	"github.com/holdup/holdup/model/object"
 )
 

@@ -7,12 +7,12 @@ import (
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/controller"
-	"github.com/holdup/holdup/model/internal/fields"
-	"github.com/holdup/holdup/model/internal/finalizer"
-	"github.com/holdup/holdup/model/internal/finding"
-	"github.com/holdup/holdup/model/internal/query"
+	"github.com/holdup/holdup/model/internal/cluster/controller"
+	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/finalizer"
 	"github.com/holdup/holdup/model/object"
 )
 

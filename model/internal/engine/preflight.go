@@ -6,11 +6,11 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/action"
-	"github.com/holdup/holdup/model/internal/admission"
-	"github.com/holdup/holdup/model/internal/catalog"
-	"github.com/holdup/holdup/model/internal/impact"
+	"github.com/holdup/holdup/model/internal/cluster/admission"
+	"github.com/holdup/holdup/model/internal/data/catalog"
+	"github.com/holdup/holdup/model/internal/engine/impact"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/object"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/data/store"
 	"github.com/holdup/holdup/model/internal/rule"
-	"github.com/holdup/holdup/model/internal/store"
 	"github.com/holdup/holdup/model/object"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/action"
-	"github.com/holdup/holdup/model/internal/finding"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rule/action"
+	"github.com/holdup/holdup/model/internal/rule/finding"
 )
 
 // withSource adds, to a live cause, that its fix belongs in the source of the tool that applies the object.

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/fields"
-	"github.com/holdup/holdup/model/internal/health"
+	"github.com/holdup/holdup/model/internal/cluster/health"
+	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/data/store"
 	"github.com/holdup/holdup/model/internal/rule"
-	"github.com/holdup/holdup/model/internal/store"
 	"github.com/holdup/holdup/model/object"
 )
 

@@ -2,9 +2,9 @@ package engine
 
 import (
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/action"
-	"github.com/holdup/holdup/model/internal/finding"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rule/action"
+	"github.com/holdup/holdup/model/internal/rule/finding"
 )
 
 // beforeUnknownDeadline qualifies a cause that a rule found on the assumption that a known wait is over. One that rests on

@@ -2,10 +2,10 @@ package rule
 
 import (
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/catalog"
-	"github.com/holdup/holdup/model/internal/controller"
-	"github.com/holdup/holdup/model/internal/query"
-	"github.com/holdup/holdup/model/internal/relation"
+	"github.com/holdup/holdup/model/internal/cluster/controller"
+	"github.com/holdup/holdup/model/internal/cluster/relation"
+	"github.com/holdup/holdup/model/internal/data/catalog"
+	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/object"
 )
 

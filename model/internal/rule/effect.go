@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/action"
-	"github.com/holdup/holdup/model/internal/query"
-	"github.com/holdup/holdup/model/internal/reads"
+	"github.com/holdup/holdup/model/internal/data/query"
+	"github.com/holdup/holdup/model/internal/data/reads"
+	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/object"
 )
 

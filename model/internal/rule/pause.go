@@ -6,11 +6,11 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/action"
-	"github.com/holdup/holdup/model/internal/catalog"
-	"github.com/holdup/holdup/model/internal/fields"
-	"github.com/holdup/holdup/model/internal/finding"
-	"github.com/holdup/holdup/model/internal/reads"
+	"github.com/holdup/holdup/model/internal/data/catalog"
+	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/data/reads"
+	"github.com/holdup/holdup/model/internal/rule/action"
+	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/object"
 )
 

@@ -6,14 +6,14 @@ import (
 	"strings"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/admission"
-	"github.com/holdup/holdup/model/internal/controller"
-	"github.com/holdup/holdup/model/internal/fields"
-	"github.com/holdup/holdup/model/internal/finding"
-	"github.com/holdup/holdup/model/internal/query"
-	"github.com/holdup/holdup/model/internal/rbac"
-	"github.com/holdup/holdup/model/internal/relation"
-	"github.com/holdup/holdup/model/internal/workload"
+	"github.com/holdup/holdup/model/internal/cluster/admission"
+	"github.com/holdup/holdup/model/internal/cluster/controller"
+	"github.com/holdup/holdup/model/internal/cluster/rbac"
+	"github.com/holdup/holdup/model/internal/cluster/relation"
+	"github.com/holdup/holdup/model/internal/cluster/workload"
+	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/data/query"
+	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/object"
 )
 

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/action"
-	"github.com/holdup/holdup/model/internal/admission"
-	"github.com/holdup/holdup/model/internal/fields"
-	"github.com/holdup/holdup/model/internal/finding"
+	"github.com/holdup/holdup/model/internal/cluster/admission"
+	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/rule/action"
+	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/object"
 )
 

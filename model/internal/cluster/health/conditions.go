@@ -1,0 +1,137 @@
+package health
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/object"
+)
+
+// currentConditions also reads nested lists, such as those that a route has for each of its parents.
+func currentConditions(o *object.Object) []answer.Condition {
+	conditions := slices.Clone(fields.Conditions(o))
+	fields.Get(o, "status").ForEach(func(name, member gjson.Result) bool {
+		// A history keeps the conditions of the past.
+		if strings.Contains(member.Raw, `"conditions"`) && !wordsOf(name.Str).have(pastWords) {
+			fields.Each(member, "conditions", func(c gjson.Result) { conditions = append(conditions, fields.ParseCondition(c)) })
+		}
+		return true
+	})
+	var newest int64
+	for _, c := range conditions {
+		newest = max(newest, c.ObservedGeneration)
+	}
+	conditions = slices.DeleteFunc(conditions, func(c answer.Condition) bool { return c.ObservedGeneration > 0 && c.ObservedGeneration < newest })
+	// A condition that speaks for the whole object has the words that its authors meant people to read.
+	slices.SortStableFunc(conditions, func(a, b answer.Condition) int {
+		rank := map[bool]int{false: 1}
+		return rank[speaksForAll(a) && a.Message != ""] - rank[speaksForAll(b) && b.Message != ""]
+	})
+	return conditions
+}
+
+// speaksForAll reports whether a condition sums up the whole object.
+func speaksForAll(c answer.Condition) bool {
+	return slices.Contains([]string{"Ready", "Available", "Healthy", "Accepted", "Programmed", "Succeeded"}, c.Type)
+}
+
+// isGoal reports whether a condition has to be True for the object to work. Others, such as Active, may rightly be False.
+func isGoal(c answer.Condition) bool {
+	return speaksForAll(c) || !isFault(c) && wordsOf(c.Type).have(goalTypes)
+}
+
+// isFault reports whether a condition is of the polarity in which True is bad.
+func isFault(c answer.Condition) bool {
+	return !speaksForAll(c) && wordsOf(c.Type).have(faultTypes)
+}
+
+var (
+	goalTypes  = phrases("ready, available, healthy, synced, synchronized, reconciled, resolved, established, installed, deployed, applied")
+	faultTypes = slices.Concat(faultWords, phrases("not ready, not available, unavailable, unready, failing, fallback"))
+)
+
+func (s *status) firstCondition(state answer.HealthState, matches func(answer.Condition) bool) answer.Health {
+	at := slices.IndexFunc(s.conditions, matches)
+	if at < 0 {
+		return answer.Health{}
+	}
+	return from(state, s.conditions[at])
+}
+
+func (s *status) failingCondition() answer.Health {
+	first := s.firstCondition(answer.Failing, s.reportsFault)
+	if first.State == "" {
+		return first
+	}
+	// Several often report one fault, and not all of them say what it is.
+	telling := s.firstCondition(answer.Failing, func(c answer.Condition) bool {
+		return c.Message != "" && (isGoal(c) || isFault(c)) && s.reportsFault(c)
+	})
+	if telling.State != "" {
+		return telling
+	}
+	return first
+}
+
+func (s *status) reportsFault(c answer.Condition) bool {
+	if isFault(c) { // some kinds list only the conditions that hold, with no status
+		// NotReady alone is also said while the controller is still at work.
+		return (c.Status == "True" || c.Status == "") && (wordsOf(c.Type+" "+c.Reason).have(faultWords) || !isProgress(c))
+	}
+	if c.Status == "True" || c.Status == "" {
+		return false
+	}
+	if reason := wordsOf(c.Reason); reason.have(faultWords) {
+		// An optional part may be missing while the whole works.
+		return isGoal(c) || !s.saysReady || reason.have(phrases("error, failed, failure, exceeded, aborted")) && !s.deniesFault()
+	}
+	return (isGoal(c) || !s.saysReady && c.Status == "False") && reportsError(c.Message, wordsOf(c.Reason).have(progressWords) || s.isWorkedOn(c))
+}
+
+// deniesFault reports whether the controller has summed up its conditions, and found that none is a fault.
+func (s *status) deniesFault() bool {
+	return slices.ContainsFunc(s.conditions, func(c answer.Condition) bool {
+		return c.Status == "False" && (c.Type == "Degraded" || c.Type == "Failing")
+	})
+}
+
+// isWorkedOn reports whether a condition such as Issuing gives the same words as its reason for being at work.
+func (s *status) isWorkedOn(c answer.Condition) bool {
+	return c.Message != "" && slices.ContainsFunc(s.conditions, func(work answer.Condition) bool {
+		return work.Status == "True" && work.Reason == c.Reason && work.Message == c.Message && wordsOf(work.Type).have(progressWords)
+	})
+}
+
+// reportsError reads a message. One that comes with a note of progress may mention what is not there yet.
+func reportsError(message string, inProgress bool) bool {
+	text := wordsOf(message)
+	if inProgress || text.have(phrases("waiting, in progress, yet")) {
+		return text.have(phrases("error, failed, failure, unable, cannot, could not, did not get, unexpected, denied, refused, wrong, no such, invalid"))
+	}
+	return text.have(errorWords)
+}
+
+func isProgress(c answer.Condition) bool {
+	return wordsOf(c.Reason).have(progressWords) || wordsOf(c.Message).have(progressWords)
+}
+
+// unready is an object that is not ready, and reports no error. With a reason that is no note of progress, it is failing.
+func (s *status) unready() answer.Health {
+	unmet := func(c answer.Condition) bool {
+		open := c.Status == "False" || c.Status == "Unknown" && c.Message != ""
+		return speaksForAll(c) && c.Status != "True" && c.Status != "" || open && !s.saysReady && isGoal(c) || c.Status == "True" && isFault(c)
+	}
+	if health := s.firstCondition(answer.Failing, func(c answer.Condition) bool {
+		if c.Status != "False" || !speaksForAll(c) || c.Reason == "" || c.Message == "" {
+			return false
+		}
+		return !wordsOf(c.Reason).have(phrases("not ready, does not exist, unavailable")) && !isProgress(c) && !s.isWorkedOn(c)
+	}); health.State != "" {
+		return health
+	}
+	return s.firstCondition(answer.Progressing, func(c answer.Condition) bool { return unmet(c) || c.Type == "Reconciling" && c.Status == "True" })
+}

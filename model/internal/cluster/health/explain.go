@@ -1,0 +1,52 @@
+package health
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/object"
+)
+
+// explained gives a health that has no message, or one that only points to another field, the words that stand elsewhere in the status.
+func (s *status) explained(health answer.Health) answer.Health {
+	if health.State != answer.Failing && health.State != answer.Progressing {
+		return health
+	}
+	if health.Message != "" && !fields.Mentions(health.Message, "for details") {
+		return health
+	}
+	unmet := s.firstCondition(health.State, func(c answer.Condition) bool { return speaksForAll(c) && c.Status == "False" })
+	health.Message = cmp.Or(statusError(s.object), listedError(s.object), health.Message, unmet.Message, description(s.object))
+	return health
+}
+
+// listedError returns the first entry of a list of errors: the status's own, or one that a part of it has.
+func listedError(o *object.Object) (text string) {
+	fields.Get(o, "status").ForEach(func(name, value gjson.Result) bool {
+		path := "errors"
+		if strings.HasSuffix(name.Str, "Errors") {
+			path = ""
+		} else if !strings.Contains(value.Raw, `"errors"`) {
+			return true
+		}
+		if !wordsOf(name.Str).have(pastWords) {
+			fields.Each(value, path, func(one gjson.Result) { text = cmp.Or(text, one.Str, one.Get("message").Str) })
+		}
+		return text == ""
+	})
+	return text
+}
+
+func description(o *object.Object) (text string) {
+	fields.Get(o, "status").ForEach(func(name, value gjson.Result) bool {
+		if name.Str == "description" || strings.HasSuffix(name.Str, "Message") {
+			text = value.Str
+		}
+		return text == ""
+	})
+	return text
+}

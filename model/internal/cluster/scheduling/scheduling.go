@@ -1,0 +1,163 @@
+// Package scheduling works out from the Nodes where a Pod fits, and which constraint stops it where it does not.
+//
+// The scheduler counts each Node under the first filter that refuses it, so its message mixes the Nodes that a Pod was
+// never meant for with those that matter. Here the constraints are applied from the most lasting to the most passing,
+// and the one that removes the last Nodes is the answer.
+package scheduling
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/holdup/holdup/model/internal/cluster/relation"
+	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/data/query"
+	"github.com/holdup/holdup/model/internal/data/reads"
+	"github.com/holdup/holdup/model/object"
+)
+
+// Reads are the fields of Pods, Nodes and volumes that placement depends on.
+var Reads = reads.All(relation.PodReads, relation.ReadsBetween(object.Pod, fields.Claim), relation.ReadsBetween(fields.Claim, fields.Volume),
+	reads.Watch(object.Node, "spec.taints,unschedulable", "status.allocatable"),
+	reads.Fields(fields.Volume, "spec.nodeAffinity"),
+	reads.Fields(object.Pod, "spec.nodeSelector,overhead,resources,topologySpreadConstraints", "spec.tolerations.key,operator,value,effect", "status.phase",
+		"spec.affinity.*.requiredDuringSchedulingIgnoredDuringExecution",
+		"spec.containers.resources.requests", "spec.initContainers.resources.requests", "spec.initContainers.restartPolicy", "spec.containers.ports.hostPort,protocol"))
+
+// Constraint is a reason for which a Node does not take a Pod.
+type Constraint string
+
+// The constraints, in the order in which they are applied.
+const (
+	NoNodes      Constraint = "no Nodes"
+	NodeSelector Constraint = "node selector"
+	VolumeZone   Constraint = "volume location"
+	Taint        Constraint = "taint"
+	NodeSize     Constraint = "Node size"
+	PodAffinity  Constraint = "Pod affinity"
+	AntiAffinity Constraint = "Pod anti-affinity"
+	Spread       Constraint = "topology spread"
+	NodeDown     Constraint = "Node not Ready"
+	Cordon       Constraint = "cordon"
+	Pressure     Constraint = "Node condition"
+	HostPort     Constraint = "host port"
+	FreeRoom     Constraint = "free resources"
+)
+
+// Verdict says whether a Pod fits. Where Constraint is empty, it does, or the Nodes cannot be read.
+type Verdict struct {
+	Constraint Constraint
+	// Reason completes "No Node fits: …". Short is the same in a few words.
+	Reason, Short string
+	// Stopped are the Nodes that the Pod could use but for the constraint, the nearest miss first.
+	Stopped []*object.Object
+	// Nearest describes the nearest miss, and Narrowed what the earlier constraints left out.
+	Nearest  string
+	Narrowed []string
+}
+
+// node is a Node in the form that the scheduler's helpers take.
+type node struct {
+	*corev1.Node
+	object *object.Object
+}
+
+type nodesKey string
+
+type nodeList struct {
+	all      []node
+	byName   map[string]node
+	complete bool
+}
+
+func nodesOf(r *query.Reader, cluster string) nodeList {
+	return query.Memo(r, nodesKey(cluster), func(r *query.Reader) nodeList {
+		objects, complete := r.ListFull(object.Key{Cluster: cluster, Kind: object.Node})
+		list := nodeList{byName: make(map[string]node, len(objects)), complete: complete}
+		for _, o := range objects {
+			body := object.As[corev1.Node](o)
+			n := node{&corev1.Node{Spec: body.Spec, Status: body.Status}, o}
+			n.Name, n.Labels = o.Name, o.Labels.Map()
+			list.all, list.byName[o.Name] = append(list.all, n), n
+		}
+		return list
+	})
+}
+
+// placement is one Pod's way through the constraints.
+type placement struct {
+	*query.Reader
+	object *object.Object
+	pod    *corev1.Pod
+	nodes  nodeList
+	// left are the Nodes that every constraint so far allows.
+	left    []node
+	verdict Verdict
+}
+
+// Explain says why a Pod that the scheduler has refused fits nowhere. It reads the Pods of a few Nodes at most.
+func Explain(r *query.Reader, pod *object.Object) Verdict {
+	return place(r, pod, "", nodesAtOnce).verdict
+}
+
+func place(r *query.Reader, pod *object.Object, except string, mostNodes int) *placement {
+	p := &placement{Reader: r.Fork(), object: pod, pod: object.As[corev1.Pod](pod)}
+	p.nodes = nodesOf(p.Reader, pod.Type.Cluster)
+	p.left = slices.DeleteFunc(slices.Clone(p.nodes.all), func(n node) bool { return n.Name == except })
+	if len(p.left) == 0 && p.nodes.complete {
+		p.verdict = Verdict{Constraint: NoNodes, Reason: "the cluster has no Node to put it on", Short: "no Node"}
+	}
+	for _, apply := range []func(){p.selector, p.volumes, p.taints, p.size, p.affinity, p.spread, p.availability, func() { p.room(mostNodes) }} {
+		if len(p.left) > 0 && p.nodes.complete {
+			apply()
+		}
+	}
+	r.AddGaps(p.Gaps)
+	return p
+}
+
+// miss words a constraint that stops every Node that is left. The Nodes may be reordered, to put the nearest first.
+type miss func(stopped []node) (short, reason, nearest string)
+
+// keep leaves the Nodes that a constraint allows. If it allows none, it is the verdict.
+func (p *placement) keep(constraint Constraint, allows func(node) bool, describe miss) {
+	if len(p.left) == 0 {
+		return
+	}
+	before := p.left
+	p.left = slices.DeleteFunc(slices.Clone(before), func(n node) bool { return !allows(n) })
+	switch removed := len(before) - len(p.left); {
+	case len(p.left) == 0:
+		p.stop(constraint, before, describe)
+	case removed > 0:
+		p.verdict.Narrowed = append(p.verdict.Narrowed, fmt.Sprintf("%s: %d", constraint, removed))
+	}
+}
+
+func (p *placement) stop(constraint Constraint, stopped []node, describe miss) {
+	p.left, p.verdict.Constraint = nil, constraint
+	p.verdict.Short, p.verdict.Reason, p.verdict.Nearest = describe(stopped)
+	for _, n := range stopped {
+		p.verdict.Stopped = append(p.verdict.Stopped, n.object)
+	}
+}
+
+// leastFirst orders Nodes by a distance, which is computed once for each.
+func leastFirst[D cmp.Ordered](nodes []node, distance func(node) D) {
+	distances := make(map[string]D, len(nodes))
+	for _, n := range nodes {
+		distances[n.Name] = distance(n)
+	}
+	slices.SortStableFunc(nodes, func(a, b node) int { return cmp.Compare(distances[a.Name], distances[b.Name]) })
+}
+
+// usable completes "… has a taint" and the like, for one Node or several.
+func usable(nodes []node) string {
+	if len(nodes) == 1 {
+		return "the only Node that it may use, " + nodes[0].Name + ","
+	}
+	return fmt.Sprintf("each of the %d Nodes that it may use", len(nodes))
+}

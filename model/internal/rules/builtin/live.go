@@ -1,0 +1,51 @@
+package builtin
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/data/query"
+	"github.com/holdup/holdup/model/internal/data/reads"
+	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rules/builtin/nodes"
+	"github.com/holdup/holdup/model/internal/rules/builtin/pods"
+	"github.com/holdup/holdup/model/internal/rules/builtin/rollout"
+	"github.com/holdup/holdup/model/internal/rules/builtin/storage"
+	"github.com/holdup/holdup/model/internal/rules/builtin/traffic"
+	"github.com/holdup/holdup/model/object"
+)
+
+// live are the rules of built-in objects that are not being deleted.
+var live = []rule.Live{
+	{Reads: rollout.Reads, Find: rollout.Find, Applies: rule.Is(rollout.Replicated...), Check: rollout.Check},
+	reached(fields.Job, rollout.Reads, rollout.Job),
+	reached(fields.CronJob, rollout.Reads, rollout.CronJob),
+	reached(object.Pod, pods.Reads, pods.Rule),
+	rule.ForKind(fields.Claim, rule.Live{Reads: storage.Reads, Check: storage.Claim}),
+	rule.ForKind(object.Node, rule.Live{Reads: nodeReads, Check: nodes.Check, Affects: nodes.Affects}),
+	reached(fields.Budget, nodeReads, nodes.BudgetUsedUp),
+
+	{Reads: traffic.ServiceReads, Find: traffic.Services, Applies: rule.Is(object.Service), Check: traffic.Service},
+	rule.ForKind(fields.Ingress, rule.Live{Reads: traffic.RouteReads, Check: traffic.Ingress}),
+	rule.ForKind(traffic.HTTPRoute, rule.Live{Reads: traffic.RouteReads, Check: traffic.Route}),
+	rule.ForKind(traffic.GRPCRoute, rule.Live{Reads: traffic.RouteReads, Check: traffic.Route}),
+	{Reads: balancerReads, Find: balancers, Applies: rule.Is(object.Service), Check: balancerWithoutAddress, NeverFolded: true},
+
+	// No namespace can finish deleting while an API is down.
+	rule.ForKind(object.APIService, rule.Live{Check: deadAPI, Affects: func(*rule.Context, string) bool { return true }, NeverFolded: true}),
+	rule.ForKind(fields.MutatingWebhooks, rule.Live{Check: deadWebhook, Affects: webhookReaches, NeverFolded: true}),
+	rule.ForKind(fields.ValidatingWebhooks, rule.Live{Check: deadWebhook, Affects: webhookReaches, NeverFolded: true}),
+	{Reads: crdReads, Find: unconvertibleCRDs, Applies: rule.Is(object.CRD), Check: deadConversion, Affects: conversionReaches, NeverFolded: true},
+}
+
+// A drain leads on to workloads, so a recording has to hold what their rules read too.
+var nodeReads = reads.All(nodes.DrainReads, rollout.Reads)
+
+func balancers(r *query.Reader, namespace string) []*object.Object {
+	return r.Naming(object.Key{Kind: object.Service, Namespace: namespace}, "spec.type", string(corev1.ServiceTypeLoadBalancer))
+}
+
+// reached is a rule for objects that another rule finds, or that a chain leads to.
+func reached(kind object.Kind, declared reads.Set, check rule.Check) rule.Live {
+	return rule.Live{Reads: declared, Find: func(*query.Reader, string) []*object.Object { return nil }, Applies: rule.Is(kind), Check: check}
+}

@@ -1,0 +1,168 @@
+package traffic
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/data/reads"
+	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rule/action"
+	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/object"
+)
+
+// The routes of the Gateway API.
+var (
+	HTTPRoute = object.Kind{Group: fields.GatewayGroup, Name: "HTTPRoute"}
+	GRPCRoute = object.Kind{Group: fields.GatewayGroup, Name: "GRPCRoute"}
+)
+
+var routeFields = []string{"spec.rules.backendRefs.group,kind,namespace,name,port,weight", "spec.parentRefs.group,kind,namespace,name"}
+
+// RouteReads are the fields that Ingress and Route read.
+var RouteReads = reads.All(ServiceReads, reads.Fields(HTTPRoute, routeFields...), reads.Fields(GRPCRoute, routeFields...),
+	reads.Fields(fields.Ingress, "spec.defaultBackend.service", "spec.rules.http.paths.backend.service", "spec.ingressClassName", "spec.tls.secretName", "status.loadBalancer"))
+
+// backend is a Service's port, by number or by name.
+type backend struct {
+	service object.Key
+	port    string
+}
+
+// Ingress is the rule of an Ingress.
+func Ingress(c *rule.Context) (r rule.Result) {
+	ingress := c.Object
+	c.EnsureBody(ingress)
+	var backends []backend
+	for _, path := range []string{"defaultBackend.service", "rules.http.paths.backend.service"} {
+		fields.Each(fields.Get(ingress, "spec"), path, func(service gjson.Result) {
+			// For the AWS controller, this port means that the name is that of an annotation and not of a Service.
+			if port := cmp.Or(service.Get("port.name").Str, service.Get("port.number").Raw); port != "use-annotation" {
+				backends = append(backends, backend{ingress.Peer(object.Service, ingress.Namespace, service.Get("name").Str), port})
+			}
+		})
+	}
+	r = follow(c, backends)
+	fields.Each(fields.Get(ingress, "spec"), "tls.secretName", func(name gjson.Result) {
+		if name.Str != "" {
+			r.Require(c, ingress.Peer(object.Secret, ingress.Namespace, name.Str), "for its TLS certificate", "")
+		}
+	})
+	if fields.Get(ingress, "status.loadBalancer.ingress.0").Exists() {
+		return r
+	}
+	// Some controllers serve a class that has no object, so that counts only while none has given the Ingress an address.
+	if class := fields.Text(ingress, "spec.ingressClassName"); class != "" {
+		r.Require(c, ingress.Peer(fields.IngressClass, "", class), "to be served by a controller", "")
+	}
+	if r.Decided() {
+		return r
+	}
+	return withoutAddress(c)
+}
+
+// withoutAddress is for an Ingress that has no address. Not every controller writes one, so it counts only with a current warning.
+func withoutAddress(c *rule.Context) (r rule.Result) {
+	ingress, warnings := c.Object, c.Warnings(c.Object)
+	if len(warnings) == 0 || c.PassedFor(ingress, warnings[0].LastSeen.Add(rule.RetryTime)) {
+		return r
+	}
+	warning := warnings[0]
+	r.Since = warning.FirstSeen
+	r.AddCause(finding.Finding{
+		Code: answer.ControllerFailing, Object: c.Self(), Actor: answer.User, Confidence: answer.Likely,
+		Title: "Ingress has no address: " + rule.Signature(ingress, warning.Message), Detail: "has no address",
+		Text: func() finding.Text {
+			return finding.Text{
+				Summary: fmt.Sprintf("%s has no address, and its controller reports: %s", ingress, fields.Summary(warning.Message)), Evidence: []string{fields.DescribeEvent(warning)},
+				Next: []action.Step{{Text: "Fix what the error names; its controller then tries again", Command: action.Kubectl(ingress.Key(), "describe")}},
+			}
+		},
+	})
+	return r
+}
+
+// Route is the rule of an HTTPRoute or a GRPCRoute. What its Gateway reports of it is read as for any custom resource.
+func Route(c *rule.Context) (r rule.Result) {
+	route := c.Object
+	c.EnsureBody(route)
+	target := func(ref gjson.Result, kind object.Kind) (object.Key, bool) {
+		key := route.Peer(kind, cmp.Or(ref.Get("namespace").Str, route.Namespace), ref.Get("name").Str)
+		return key, cmp.Or(ref.Get("kind").Str, kind.Name) == kind.Name && cmp.Or(ref.Get("group").Str, kind.Group) == kind.Group
+	}
+	var backends []backend
+	fields.Each(fields.Get(route, "spec"), "rules.backendRefs", func(ref gjson.Result) {
+		if key, is := target(ref, object.Service); is && ref.Get("weight").Raw != "0" {
+			backends = append(backends, backend{key, ref.Get("port").Raw})
+		}
+	})
+	r = follow(c, backends)
+	fields.Each(fields.Get(route, "spec"), "parentRefs", func(ref gjson.Result) {
+		if key, is := target(ref, fields.Gateway); is && !r.Require(c, key, "to get traffic", "") {
+			if gateway, _ := c.Get(key); gateway != nil && c.Engine.IsWaiting(c, gateway) {
+				r.WaitFor(gateway, "its Gateway")
+			}
+		}
+	})
+	return r
+}
+
+func follow(c *rule.Context, backends []backend) (r rule.Result) {
+	seen := map[backend]bool{}
+	for _, b := range backends {
+		if seen[b] {
+			continue
+		}
+		if seen[b] = true; r.Require(c, b.service, "as a backend", "") {
+			continue
+		}
+		service, _ := c.GetFull(b.service)
+		if service == nil {
+			continue
+		}
+		if ports := portsOf(service); b.port != "" && len(ports) > 0 && !slices.Contains(ports, b.port) {
+			r.AddCause(portMissing(c, service, b.port, ports))
+		} else if found := Service(c.About(service)); found.Decided() {
+			r.WaitFor(service, "its backend")
+		}
+	}
+	return r
+}
+
+// portsOf returns every way to name a Service's ports. Some controllers also accept the target port.
+func portsOf(service *object.Object) (ports []string) {
+	spec := object.As[corev1.Service](service).Spec
+	if spec.Type == corev1.ServiceTypeExternalName {
+		return nil
+	}
+	for _, port := range spec.Ports {
+		ports = append(ports, strconv.Itoa(int(port.Port)), port.Name, port.TargetPort.String())
+	}
+	return ports
+}
+
+func portMissing(c *rule.Context, service *object.Object, port string, ports []string) finding.Finding {
+	return finding.Finding{
+		Code: answer.PrerequisiteMissing, Object: answer.RefTo(service), Discriminator: "port " + port, Actor: answer.User, Confidence: answer.Certain,
+		Title: service.String() + " lacks the port " + port, Detail: "has no port " + port,
+		Text: func() finding.Text {
+			var has []string
+			for each := range slices.Chunk(ports, 3) {
+				has = append(has, strings.TrimSpace(each[0]+" "+each[1]))
+			}
+			return finding.Text{
+				Summary:  fmt.Sprintf("%s sends traffic to port %s of %s, which does not have it.", c.Object, port, service),
+				Evidence: []string{"Its ports are " + strings.Join(has, ", ")},
+				Next:     []action.Step{{Text: "Correct the port in the route, or add it to the Service", Command: action.Kubectl(c.Object.Key(), "edit")}},
+			}
+		},
+	}
+}

@@ -1,0 +1,97 @@
+package flux
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/health"
+	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/data/reads"
+	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rule/action"
+	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/readiness"
+	"github.com/holdup/holdup/model/object"
+)
+
+var (
+	dependencyReads = reads.All(reads.Fields(helmRelease, "spec.dependsOn.namespace,name"), reads.Fields(kustomization, "spec.dependsOn.namespace,name"))
+	liveReads       = reads.All(ownerReads, readiness.Reads, dependencyReads, reads.Fields(kustomization, "spec.healthChecks"))
+)
+
+type liveBody struct {
+	Spec struct{ DependsOn, HealthChecks []fields.Reference }
+}
+
+// notReady adds the two waits that no reference or owner shows: dependsOn, and the health of what was applied.
+// Sources are ordinary references, and are left to the conventions.
+func notReady(c *rule.Context) (r rule.Result) {
+	c.EnsureBody(c.Object)
+	h, ready := health.Of(c.Object), fields.Condition(c.Object, "Ready")
+	if !readiness.Unready(h) {
+		return r
+	}
+	o, spec := open(c), object.As[liveBody](c.Object).Spec
+	switch {
+	case ready.Reason == "DependencyNotReady":
+		r = dependencies(c)
+	case checksHealth(ready) && o.visible:
+		refs := o.inventory()
+		for _, check := range spec.HealthChecks {
+			refs = append(refs, check.In(o.cluster))
+		}
+		var members []*object.Object
+		for _, ref := range refs {
+			if member, _ := c.Get(ref.Key()); member != nil && !slices.Contains(members, member) {
+				members = append(members, member)
+			}
+		}
+		r = readiness.Follow(c, members...)
+	}
+	r.Since = h.Since
+	return r
+}
+
+// checksHealth reports whether the controller waits for its objects to be ready, or gave up waiting.
+func checksHealth(ready answer.Condition) bool {
+	return ready.Reason == "HealthCheckFailed" || ready.Reason == "Progressing" ||
+		fields.Mentions(ready.Message, "deadline exceeded", "timed out waiting", "timeout waiting", "stalled resources", "not ready")
+}
+
+// dependsOn returns the objects of its own kind that have to be ready before this one is applied.
+func dependsOn(c *rule.Context) (keys []object.Key) {
+	for _, ref := range object.As[liveBody](c.Object).Spec.DependsOn {
+		keys = append(keys, c.Object.Peer(c.Object.Type.Kind, cmp.Or(ref.Namespace, c.Object.Namespace), ref.Name))
+	}
+	return keys
+}
+
+func dependencies(c *rule.Context) (r rule.Result) {
+	for _, key := range dependsOn(c) {
+		switch dependency, presence := c.GetFull(key); {
+		case presence == answer.Absent:
+			r.AddCause(readiness.Missing(c, key, "spec.dependsOn"))
+		case dependency == nil, fields.Condition(dependency, "Ready").Status == "True" && !health.Unobserved(dependency):
+		case object.As[body](dependency).Spec.Suspend:
+			r.WaitsFor = "what it names in dependsOn"
+			r.AddCause(suspendedDependency(c, dependency))
+		default:
+			r.WaitFor(dependency, "what it names in dependsOn")
+		}
+	}
+	return r
+}
+
+func suspendedDependency(c *rule.Context, dependency *object.Object) finding.Finding {
+	cause := rule.Paused(c.About(dependency), "field spec.suspend", dependency, func() action.Step {
+		return action.Step{
+			Text: "Resume it", OnlyIf: "whoever suspended it is done", Affects: "Flux applies its source again, and prunes what that no longer holds",
+			Action: action.SetField(dependency, "spec.suspend", false),
+		}
+	})
+	cause.Actor, cause.Title, cause.Detail = answer.User, dependency.String()+" is suspended", "is suspended"
+	return cause.Amend(func(text *finding.Text) {
+		text.Summary = dependency.String() + " is suspended while it is not ready, so what depends on it cannot go on."
+	})
+}

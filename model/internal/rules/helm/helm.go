@@ -1,0 +1,28 @@
+// Package helm knows the marks that Helm puts on a release's objects. The release's Secret is never read.
+package helm
+
+import (
+	"github.com/holdup/holdup/model/internal/cluster/relation"
+	"github.com/holdup/holdup/model/internal/data/reads"
+	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/object"
+)
+
+const (
+	releaseName      = "meta.helm.sh/release-name"
+	releaseNamespace = "meta.helm.sh/release-namespace"
+)
+
+// Release stands for a Helm release in a key. No API serves it.
+var Release = object.Kind{Group: "helm.sh", Name: "Helm release"}
+
+// System is Helm.
+var System = rule.System{
+	Reads:     reads.Annotations(releaseName, releaseNamespace),
+	Effects:   effects,
+	Relations: relation.Table{Marks: []relation.Mark{{Tool: "Helm", Manager: releaseOf}}},
+}
+
+func releaseOf(o *object.Object) object.Key {
+	return o.Peer(Release, o.Annotations.Get(releaseNamespace), o.Annotations.Get(releaseName))
+}

@@ -1,0 +1,213 @@
+// Package readiness says why a custom resource is not ready, by conventions alone. It goes down through what the object
+// owns and refers to, to the deepest object that has a reason.
+package readiness
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/admission"
+	"github.com/holdup/holdup/model/internal/cluster/health"
+	"github.com/holdup/holdup/model/internal/cluster/relation"
+	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/data/query"
+	"github.com/holdup/holdup/model/internal/data/reads"
+	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rule/action"
+	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/object"
+)
+
+// Reads is what the conventions read.
+var Reads = health.Reads
+
+// System applies the conventions to every custom resource that no operator's own rule has explained.
+var System = rule.System{
+	Reads: reads.All(health.OptionalReads, reads.Fields(object.CRD, "spec.versions.subresources")),
+	Live: []rule.Live{{
+		General: true, Reads: Reads, FindAlike: customResources, Applies: func(o *object.Object) bool { return !o.Type.BuiltIn() }, Check: Check,
+	}},
+}
+
+// group is what objects that report no trouble have in common, as far as their controller is concerned. Only it can make them a problem.
+type group struct {
+	namespace, finalizer, addedBy string
+	hasStatus                     bool
+}
+
+func customResources(r *query.Reader, namespace string) (groups [][]*object.Object) {
+	for _, t := range r.Types("") {
+		if t.BuiltIn() || !t.Namespaced && namespace != "" {
+			continue
+		}
+		alike := map[group][]*object.Object{}
+		singles := r.Select(object.Key{Kind: t.Kind, Namespace: namespace}, func(o *object.Object) bool {
+			if o.Deletion != nil {
+				return false
+			}
+			h := health.Of(o)
+			if Unready(h) {
+				return !superseded(r, o)
+			}
+			g := group{namespace: o.Namespace, hasStatus: !neverObserved(o, h)}
+			if len(o.Finalizers) == 1 {
+				g.finalizer, g.addedBy = o.Finalizers[0].Name, o.Finalizers[0].AddedBy
+			}
+			if len(o.Finalizers) == 1 || len(o.Finalizers) == 0 && !g.hasStatus {
+				alike[g] = append(alike[g], o)
+			}
+			return len(o.Finalizers) > 1
+		})
+		groups = slices.AppendSeq(slices.AppendSeq(groups, slices.Chunk(singles, 1)), maps.Values(alike))
+	}
+	return groups
+}
+
+// patience is how long an object may be at work, with no error, before that counts as a problem.
+const patience = 30 * time.Minute
+
+// Check is the rule for any custom resource.
+func Check(c *rule.Context) (r rule.Result) {
+	if c.EnsureBody(c.Object) != answer.Found {
+		return r
+	}
+	h := health.Of(c.Object)
+	if r = controllerFault(c, h); r.Decided() && h.State != answer.Failing || !Unready(h) {
+		return r
+	}
+	r.Since = h.Since
+	if below := Below(c, h); below.Decided() {
+		r.Merge(below)
+		return r
+	}
+	if h.State == answer.Failing {
+		if causes := admission.Recorded(c.Reader, c.Object.Type.Cluster, h.Message); len(causes) > 0 {
+			r.AddCause(causes...)
+		} else {
+			r.AddCause(Failing(c, c.Object, h))
+		}
+		return r
+	}
+	if !overdue(c.Reader, c.Object, h) {
+		return r
+	}
+	// No part has a reason, but the deepest that is overdue too says best what all of them wait for.
+	for _, part := range relation.Dependents(c.Reader, c.Object) {
+		if !part.Type.BuiltIn() && part.Deletion == nil && c.EnsureBody(part) == answer.Found && overdue(c.Reader, part, health.Of(part)) && !isAbove(c.Reader, part, c.Object) {
+			r.WaitFor(part, "its "+part.Type.Name)
+		}
+	}
+	if cause := silent(c, h); len(r.Waits) == 0 || cause.Code != answer.Unknown {
+		r.Waits = nil
+		r.AddCause(cause)
+	}
+	return r
+}
+
+// overdue reports whether an object has been at work for too long. With no time on record, only one that was never
+// changed is known to have been like this since its creation.
+func overdue(r *query.Reader, o *object.Object, h answer.Health) bool {
+	return h.State == answer.Progressing && h.Reason != health.NotObserved && (!h.Since.IsZero() || o.Generation <= 1) &&
+		r.PassedFor(o, cmp.Or(h.Since, o.Created).Add(patience))
+}
+
+// Unready reports whether a health is worth explaining.
+func Unready(h answer.Health) bool { return h.State == answer.Failing || h.State == answer.Progressing }
+
+// Below looks for the reason in what an unready object refers to and owns.
+func Below(c *rule.Context, h answer.Health) (r rule.Result) {
+	if r = prerequisites(c, h); r.Decided() {
+		return r
+	}
+	dependents := slices.DeleteFunc(relation.Dependents(c.Reader, c.Object), func(o *object.Object) bool { return superseded(c.Reader, o) })
+	return Follow(c, dependents...)
+}
+
+// Follow waits for those of an object's parts that have a reason for not being ready.
+func Follow(c *rule.Context, parts ...*object.Object) (r rule.Result) {
+	for _, part := range parts {
+		if part != c.Object && c.Engine.HasReason(c, part) {
+			r.WaitFor(part, "its "+part.Type.Name)
+		}
+	}
+	return r
+}
+
+type newestKey struct {
+	owner string
+	kind  *object.Type
+}
+
+// superseded reports whether an object ended in failure, and its owner has since made another of its kind that succeeded.
+// Runs, requests and backups are kept as history, and their old failures are no problem.
+func superseded(r *query.Reader, o *object.Object) bool {
+	if len(o.Owners) == 0 || o.Type.BuiltIn() || r.EnsureBody(o) != answer.Found {
+		return false
+	}
+	h := health.Of(o)
+	if h.State != answer.Failing || h.Reason != "Failed" && h.Reason != "Error" && fields.Condition(o, "Succeeded").Status != "False" {
+		return false
+	}
+	return query.Memo(r, newestKey{o.Owners[0].UID, o.Type}, func(r *query.Reader) (newest time.Time) {
+		for _, sibling := range r.Store().Dependents(o.Owners[0].UID) {
+			if sibling.Type == o.Type && r.EnsureBody(sibling) == answer.Found && health.Of(sibling).State == answer.Healthy {
+				newest = fields.Latest(newest, sibling.Created)
+			}
+		}
+		return newest
+	}).After(fields.Latest(o.Created.Add(time.Minute), h.Since))
+}
+
+func ownWords(h answer.Health) string {
+	if h.Message == "" || h.Reason == "" {
+		return h.Reason + h.Message
+	}
+	return h.Reason + ": " + h.Message
+}
+
+// Failing is the finding for an object that reports an error, and has nothing beneath it.
+func Failing(c *rule.Context, o *object.Object, h answer.Health) finding.Finding {
+	signature, warnings := rule.Signature(o, cmp.Or(h.Message, h.Reason)), c.Warnings(o)
+	return finding.Finding{
+		Code: answer.ControllerFailing, Object: answer.RefTo(o), Actor: answer.User, Confidence: answer.Certain,
+		Title: o.Type.Name + " fails: " + signature, Detail: fields.Summary(cmp.Or(h.Reason, "fails")),
+		Text: func() finding.Text {
+			text := finding.Text{
+				Summary: fmt.Sprintf("%s reports: %s", o, fields.Summary(ownWords(h))), Evidence: []string{"Its status says: " + ownWords(h)},
+				Next: []action.Step{{Text: "Fix what the error names; its controller then tries again", Command: action.Kubectl(o.Key(), "describe")}, rule.LogStep(o)},
+			}
+			for _, warning := range warnings[:min(len(warnings), 2)] {
+				// A state such as Failed says little, and its event has the rest.
+				if text.Evidence = append(text.Evidence, fields.DescribeEvent(warning)); h.Message == "" && warning == warnings[0] {
+					text.Summary += ": " + fields.Summary(warning.Message)
+				}
+			}
+			return text
+		},
+	}
+}
+
+// silent is the finding for an object that has been at work for too long, and reports no error in its status.
+func silent(c *rule.Context, h answer.Health) finding.Finding {
+	if warnings := c.Warnings(c.Object); len(warnings) > 0 && !warnings[0].LastSeen.Before(h.Since) {
+		return Failing(c, c.Object, answer.Health{Reason: warnings[0].Reason, Message: warnings[0].Message}).AtMost(answer.Likely).WithEvidence("Its status says: " + ownWords(h))
+	}
+	return finding.Finding{
+		Code: answer.Unknown, Object: c.Self(), Actor: answer.User, Confidence: answer.Possible,
+		Title: c.Object.Type.Name + " is not ready: " + h.Reason, Detail: "is not ready",
+		Text: func() finding.Text {
+			says := "no error."
+			if h.Message != "" {
+				says = "only: " + fields.Summary(h.Message)
+			}
+			return finding.Text{
+				Summary:  fmt.Sprintf("%s has not been ready for more than %d minutes, and reports %s", c.Object, int(patience.Minutes()), says),
+				Evidence: []string{"Its status says: " + ownWords(h)}, Next: []action.Step{rule.LogStep(c.Object)},
+			}
+		},
+	}
+}
