@@ -14,11 +14,12 @@ import (
 
 // Users without rights. Each belongs to the one test that grants it some.
 const (
-	tenant     = "tenant"
-	onlooker   = "onlooker"
-	contractor = "contractor"
-	visitor    = "visitor"
-	auditor    = "auditor"
+	tenant      = "tenant"
+	onlooker    = "onlooker"
+	contractor  = "contractor"
+	visitor     = "visitor"
+	auditor     = "auditor"
+	storekeeper = "storekeeper"
 )
 
 const (
@@ -83,7 +84,7 @@ func (s *sharedCluster) get(t *testing.T) *cluster {
 	defer s.mutex.Unlock()
 	if s.running == nil {
 		var err error
-		s.running, err = startCluster(controlplane.Options{Context: homeContext, Users: []string{tenant, onlooker, contractor, visitor, auditor}})
+		s.running, err = startCluster(controlplane.Options{Context: homeContext, Users: []string{tenant, onlooker, contractor, visitor, auditor, storekeeper}})
 		must(t, err)
 	}
 	return s.running

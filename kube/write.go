@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/holdup/holdup/kube/internal/release"
 	"github.com/holdup/holdup/kube/internal/write"
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/object"
@@ -28,29 +27,22 @@ type (
 	BatchResult = write.Result
 	// Fix is the record of a fix that can be undone.
 	Fix = write.Fix
-	// Release is the removal of one finalizer from the version of an object that the user was shown.
-	Release = release.Order
 )
 
 // ErrChanged is the error for an object that is no longer the one that was shown. Nothing was written.
 var ErrChanged = write.ErrChanged
 
 // ErrOtherCluster is the error for the undo of a fix that was made on another cluster.
-var ErrOtherCluster = errors.New("refused: the fix was made on another cluster")
+var ErrOtherCluster = write.ErrOtherCluster
 
 var errReadOnly = errors.New("holdup is read-only without --allow-writes")
 
 // PlanRelease plans the removal of a finalizer, and sends nothing. The focus must answer a Question with Release.
-// With strict, a finalizer that protects something in use needs force.
-func (c *Cluster) PlanRelease(focus *answer.Focus, finalizer string, strict bool) (*Plan, error) {
+func (c *Cluster) PlanRelease(focus *answer.Focus, finalizer string) (*Plan, error) {
 	if !c.options.AllowWrites {
 		return nil, errReadOnly
 	}
-	cautions, err := release.Cautions(focus, finalizer, strict)
-	if err != nil {
-		return nil, err
-	}
-	return write.PlanRelease(c.writeTo(focus.Key.Cluster), focus.Item.Subject, finalizer, cautions), nil
+	return write.PlanRelease(c.writeTo(focus.Key.Cluster), focus, finalizer)
 }
 
 // PlanFix plans the action of one of a cause's steps, and tries it as a dry run. A step that removes a finalizer needs a focus on the
@@ -64,7 +56,7 @@ func (c *Cluster) PlanFix(ctx context.Context, cause *answer.Cause, step answer.
 	case !c.source.Has(action.Object.Cluster):
 		return nil, fmt.Errorf("%s is in a cluster that holdup is not connected to", action.Object)
 	case action.Finalizer == "":
-		plan, err := write.PlanFix(ctx, c.writeTo(action.Object.Cluster), step)
+		plan, err := write.PlanFix(ctx, c.writeTo(action.Object.Cluster), step, cause.Chain)
 		if err == nil && cause.Provisional {
 			plan.Cautions = append(plan.Cautions, "its cause has not finished loading")
 		}
@@ -72,11 +64,14 @@ func (c *Cluster) PlanFix(ctx context.Context, cause *answer.Cause, step answer.
 	case target == nil || target.Item.Object.UID != action.Object.UID:
 		return nil, ErrChanged
 	}
-	plan, err := c.PlanRelease(target, step.Action.Finalizer, true)
+	plan, err := c.PlanRelease(target, step.Action.Finalizer)
 	if err != nil {
 		return nil, err
 	}
 	plan.Text, plan.OnlyIf, plan.Affects, plan.Confirmation = step.Text, step.OnlyIf, step.Affects, write.NameOrForce
+	if err := plan.Inspect(ctx); err != nil {
+		return nil, err
+	}
 	return plan, plan.DryRun(ctx)
 }
 
@@ -89,11 +84,11 @@ func (c *Cluster) PlanUndo(ctx context.Context, id string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	cluster, found := c.clusterOf(fix)
-	if !found {
+	cluster, match := c.clusterOf(ctx, fix)
+	if match == write.Other {
 		return nil, fmt.Errorf("%w, %s", ErrOtherCluster, fix.Server)
 	}
-	return write.PlanUndo(ctx, cluster, fix)
+	return write.PlanUndo(ctx, cluster, fix, match)
 }
 
 // Fixes returns the fixes on every cluster that have not been undone, newest first. Those that it can read come with
@@ -101,45 +96,33 @@ func (c *Cluster) PlanUndo(ctx context.Context, id string) (*Plan, error) {
 func Fixes(stateDir string) ([]*Fix, error) { return write.Fixes(stateDir) }
 
 // Fixes is like the function Fixes, for this cluster and its targets.
-func (c *Cluster) Fixes() (ours []*Fix, err error) {
+func (c *Cluster) Fixes(ctx context.Context) (ours []*Fix, err error) {
 	all, err := write.Fixes(c.options.StateDir)
 	for _, fix := range all {
-		if _, found := c.clusterOf(fix); found {
+		if _, match := c.clusterOf(ctx, fix); match != write.Other {
 			ours = append(ours, fix)
 		}
 	}
 	return ours, err
 }
 
-func (c *Cluster) clusterOf(fix *Fix) (write.Cluster, bool) {
+func (c *Cluster) clusterOf(ctx context.Context, fix *Fix) (best write.Cluster, match write.Match) {
 	for _, name := range c.source.Names() {
-		if cluster := c.writeTo(name); fix.MadeOn(cluster) {
-			return cluster, true
+		cluster := c.writeTo(name)
+		if found := fix.MadeOn(ctx, cluster); found > match {
+			best, match = cluster, found
 		}
 	}
-	return write.Cluster{}, false
-}
-
-// Release saves a backup and an audit line, and then writes. It returns the backup's path. The caller has to check
-// the cautions, which PlanRelease does by itself.
-func (c *Cluster) Release(ctx context.Context, order Release) (backup string, err error) {
-	if !c.options.AllowWrites {
-		return "", errReadOnly
-	}
-	cluster := c.writeTo(order.Shown.Type.Cluster)
-	cluster.StateDir = order.StateDir
-	plan := write.PlanRelease(cluster, order.Shown, order.Finalizer, nil)
-	if order.DryRun {
-		return "", plan.DryRun(ctx)
-	}
-	outcome, err := plan.Apply(ctx, Consent{Yes: true, Force: order.Forced})
-	return outcome.Backup, err
+	return best, match
 }
 
 func (c *Cluster) writeTo(name string) write.Cluster {
 	client, config := c.source.Cluster(name)
 	return write.Cluster{
 		Client: client, Types: func() []*object.Type { return c.source.Types(name) }, StateDir: c.options.StateDir,
-		Context: config.Context, Label: config.Label(), Flags: config.Overrides.Summary, Reach: config.Flags(),
+		Context: config.Context, Label: config.Label(), Flags: config.Overrides.Summary, Reach: config.Flags(), UID: client.ClusterUID,
 	}
 }
+
+// UID tells this cluster from every other: it is that of the Namespace kube-system. It is empty where that cannot be read.
+func (c *Cluster) UID(ctx context.Context) string { return c.writeTo("").UID(ctx) }

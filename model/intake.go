@@ -10,6 +10,7 @@ import (
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/intake"
 	"github.com/holdup/holdup/model/internal/rules"
+	"github.com/holdup/holdup/model/internal/text/mask"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -26,7 +27,7 @@ func NewIntake(own Catalog) *Intake {
 
 // newIntake leaves the work to the first use.
 func newIntake(own Catalog) *Intake {
-	return &Intake{sync.OnceValue(func() *intake.Intake { return intake.New(rules.Reads(own)) })}
+	return &Intake{sync.OnceValue(func() *intake.Intake { return intake.New(rules.Reads(own), mask.Text) })}
 }
 
 var defaultIntake = newIntake(nil)
@@ -63,25 +64,3 @@ func WatchedWhole(kind object.Kind) bool { return defaultIntake.trimmer().Watche
 
 // PodIsTroubled reports whether a source has to send a Pod's body for the selection object.Troubled.
 func PodIsTroubled(status *corev1.PodStatus) bool { return workload.TroubledStatus(status) }
-
-// Decode is Intake.Decode with the built-in catalog.
-func Decode(t *object.Type, document string) (*object.Object, error) {
-	return defaultIntake.Decode(t, document)
-}
-
-// FromMetadata is Intake.FromMetadata with the built-in catalog.
-func FromMetadata(t *object.Type, meta *metav1.ObjectMeta) *object.Object {
-	return defaultIntake.FromMetadata(t, meta)
-}
-
-// Scrub makes a whole object, given as JSON, fit to show or save: it drops Secret data, passwords and managedFields.
-func Scrub(kind object.Kind, document []byte) ([]byte, error) {
-	var secretFields []string
-	for _, system := range rules.All {
-		secretFields = append(secretFields, system.SecretFields...)
-	}
-	return defaultIntake.trimmer().Scrub(kind, document, secretFields)
-}
-
-// Redact hides the passwords in a line of text: those of flags, URLs and quoted JSON.
-func Redact(text string) string { return intake.Redact(text) }

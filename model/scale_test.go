@@ -29,7 +29,7 @@ func newGenerator(tb testing.TB) *generator {
 
 func (g *generator) decode(apiVersion, kind, namespace, name, metadata, body string) *object.Object {
 	g.serial++
-	o, err := model.Decode(g.Serve("", apiVersion, kind, namespace != ""), fmt.Sprintf(
+	o, err := model.NewIntake(nil).Decode(g.Serve("", apiVersion, kind, namespace != ""), fmt.Sprintf(
 		`{"metadata":{"namespace":%q,"name":%q,"uid":"%s-%[1]s-%[2]s","resourceVersion":"%[4]d","labels":{"app":"shop"}%[5]s}%[6]s}`,
 		namespace, name, kind, g.serial, metadata, body))
 	if err != nil {

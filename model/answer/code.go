@@ -47,6 +47,8 @@ const (
 	VolumeMountFailing     Code = "VolumeMountFailing"
 	SandboxFailing         Code = "SandboxFailing"
 	NoEndpoints            Code = "NoEndpoints"
+
+	ControlPlaneFailing Code = "ControlPlaneFailing"
 )
 
 // CodeInfo is what is known of a code, whatever its object.
@@ -102,6 +104,8 @@ var codes = []CodeInfo{
 	{Code: VolumeMountFailing, Actor: Operator},
 	{Code: SandboxFailing, Actor: Operator},
 	{Code: NoEndpoints, Actor: User},
+
+	{Code: ControlPlaneFailing, Actor: Operator},
 }
 
 // Codes returns every cause code.

@@ -80,6 +80,10 @@ type Diagnosis struct {
 	Examined map[object.Key]bool
 	// NamespaceAbsent is set where the question's namespace is shown not to exist.
 	NamespaceAbsent bool
+	// NamespaceUnknown is set where nothing is known of its content either, as after a typing error.
+	NamespaceUnknown bool
+	// TooYoung counts the problems, and YoungDeletions the deletions, that are left out for being younger than OlderThan.
+	TooYoung, YoungDeletions int
 	// InTime counts the deletions that are not overdue, listed or not.
 	InTime int
 	// Types are the kinds of the home cluster.
@@ -101,6 +105,8 @@ type Status struct {
 	Loaded, Kinds int
 	// StaleSince is zero unless the cluster is out of reach.
 	StaleSince time.Time
+	// FailingChecks are those of /readyz, where they are why the data is stale.
+	FailingChecks []string
 	// Confined is the namespace where the user's rights end, if they do.
 	Confined string
 }
@@ -134,16 +140,15 @@ type Focus struct {
 	Hidden string
 	Item   Item
 	Health Health
-	// Unsure is set where something that the answer rests on is not visible, so that no cause is no proof of health.
-	Unsure   bool
+	// Ready is set where the evidence shows it. Else Lacks says what is missing for that.
+	Ready    bool
+	Lacks    string
 	Timeline Timeline
 	// Log is where to read on. NoLog says why there is no such place.
 	Log   LogSource
 	NoLog string
 	// Cautions are, by finalizer, the reasons why removing it needs force. Only Question.Release fills them.
 	Cautions map[string][]string
-	// InUse is, by finalizer, one object that still uses this one, terminating or not.
-	InUse map[string]Ref
 }
 
 // LogSource is a container's log.

@@ -11,7 +11,7 @@ const (
 	Healthy       HealthState = "healthy"
 	Progressing   HealthState = "progressing"
 	Failing       HealthState = "failing"
-	Suspended     HealthState = "paused"
+	Suspended     HealthState = "suspended"
 )
 
 // Health is what an object's own status says of it.

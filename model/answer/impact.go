@@ -1,6 +1,10 @@
 package answer
 
-import "github.com/holdup/holdup/model/object"
+import (
+	"slices"
+
+	"github.com/holdup/holdup/model/object"
+)
 
 // Impact is what a preflight says besides its items.
 type Impact struct {
@@ -36,4 +40,31 @@ type Note struct {
 	Object Ref
 	Type   *object.Type
 	Text   string
+}
+
+// Verdict sums up a preflight.
+type Verdict string
+
+// The verdicts of a preflight.
+const (
+	Clear   Verdict = "clear"
+	Caution Verdict = "caution"
+	NotSafe Verdict = "notSafe"
+)
+
+// Unchecked reports whether a preflight may have missed something that the request destroys or breaks.
+func (d *Diagnosis) Unchecked() bool { return len(d.Impact.NotChecked)+len(d.BlindSpots) > 0 }
+
+// Verdict is that of the preflight. The diagnosis must have its Impact.
+func (d *Diagnosis) Verdict() Verdict {
+	impact := d.Impact
+	switch {
+	case len(d.Preflight) > 0, slices.ContainsFunc(impact.WouldDelete, func(deleted Deleted) bool { return deleted.DataLoss }):
+		return NotSafe
+	case d.Unchecked(), len(impact.Notes) > 0:
+		return Caution
+	case !impact.Drain && slices.ContainsFunc(impact.WouldDelete, func(deleted Deleted) bool { return deleted.Object != impact.Target }):
+		return Caution
+	}
+	return Clear
 }

@@ -61,6 +61,7 @@ const (
 type Item struct {
 	Object              Ref             `json:"object"`
 	State               State           `json:"state"`
+	Health              HealthState     `json:"health"`
 	DeletionRequestedAt time.Time       `json:"deletionRequestedAt,omitzero"`
 	Causes              List[Cause]     `json:"causes"`
 	Finalizers          List[Finalizer] `json:"finalizers"`

@@ -14,6 +14,7 @@ type Change struct {
 	Fetched   *Object
 	Coverage  *Coverage
 	Discovery *Discovery
+	Reading   *Reading
 	// Reset forgets everything, as when a recording is wound back.
 	Reset bool
 }
@@ -30,6 +31,8 @@ type Discovery struct {
 	Kept *Kept `json:"-"`
 	// Origin says whether more can be fetched.
 	Origin Origin `json:"-"`
+	// HasReadiness is set where a Reading of /readyz is to come unasked.
+	HasReadiness bool `json:"-"`
 	// Undated is set for a dump that does not say when it was taken. Its clock, and so every age, is only a lower bound.
 	Undated bool `json:"-"`
 	// Until is where a recording ends. It cannot tell whether a Lease was renewed after that.
@@ -121,7 +124,13 @@ const (
 	NotKept         Reason = "NotKept"
 	CutOff          Reason = "CutOff"
 	RuleFailed      Reason = "RuleFailed"
+	// NoStatus is for objects that should have a status, and have none to judge them by.
+	NoStatus Reason = "NoStatus"
+	// ControlPlaneFailing is for an API server that answers, and cannot reach etcd.
+	ControlPlaneFailing Reason = "ControlPlaneFailing"
 )
 
 // Outage reports whether the reason concerns the whole connection, and not one kind.
-func (r Reason) Outage() bool { return r == Unreachable || r == Unauthorized }
+func (r Reason) Outage() bool {
+	return r == Unreachable || r == Unauthorized || r == ControlPlaneFailing
+}

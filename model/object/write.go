@@ -16,9 +16,10 @@ type Write struct {
 }
 
 type writer struct {
-	by     string
-	role   WriteRole
-	fields string
+	by      string
+	role    WriteRole
+	fields  string
+	applied bool
 }
 
 // WriteRole says what a Write did to its object.
@@ -34,12 +35,22 @@ const (
 
 // NewWrite returns a Write. No field path may hold a line break.
 func NewWrite(at time.Time, by string, role WriteRole, fields []string) Write {
-	w := Write{writer: unique.Make(writer{by, role, strings.Join(fields, "\n")})}
+	w := Write{writer: unique.Make(writer{by: by, role: role, fields: strings.Join(fields, "\n")})}
 	if !at.IsZero() {
 		w.unix = at.Unix()
 	}
 	return w
 }
+
+// AsApplied returns the Write as one of server-side apply.
+func (w Write) AsApplied() Write {
+	applied := w.writer.Value()
+	applied.applied = true
+	return Write{w.unix, unique.Make(applied)}
+}
+
+// Applied reports whether the manager uses server-side apply, and so meets a conflict where another has changed its fields.
+func (w Write) Applied() bool { return w.writer.Value().applied }
 
 // At is the time of the manager's last write, or zero.
 func (w Write) At() time.Time {
@@ -62,21 +73,24 @@ func (w Write) Fields() []string {
 }
 
 type storedWrite struct {
-	At     time.Time `json:"at,omitzero"`
-	By     string    `json:"by"`
-	Role   WriteRole `json:"role"`
-	Fields []string  `json:"fields,omitempty"`
+	At      time.Time `json:"at,omitzero"`
+	By      string    `json:"by"`
+	Role    WriteRole `json:"role"`
+	Fields  []string  `json:"fields,omitempty"`
+	Applied bool      `json:"applied,omitempty"`
 }
 
 // MarshalJSON implements json.Marshaler.
 func (w Write) MarshalJSON() ([]byte, error) {
-	return json.Marshal(storedWrite{w.At(), w.By(), w.Role(), w.Fields()})
+	return json.Marshal(storedWrite{w.At(), w.By(), w.Role(), w.Fields(), w.Applied()})
 }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (w *Write) UnmarshalJSON(data []byte) error {
 	var stored storedWrite
 	err := json.Unmarshal(data, &stored)
-	*w = NewWrite(stored.At, stored.By, stored.Role, stored.Fields)
+	if *w = NewWrite(stored.At, stored.By, stored.Role, stored.Fields); stored.Applied {
+		*w = w.AsApplied()
+	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/holdup/holdup/e2e/internal/child"
 	"github.com/holdup/holdup/e2e/internal/loopback"
@@ -187,4 +188,10 @@ func (c *ControlPlane) lastWords(program string) string {
 	}
 	lines := strings.Split(string(log), "\n")
 	return strings.Join(lines[max(0, len(lines)-20):], "\n")
+}
+
+// HangEtcd stops etcd's process, and returns the function that lets it go on.
+func (c *ControlPlane) HangEtcd() (resume func() error, err error) {
+	etcd := c.running["etcd"]
+	return func() error { return etcd.Signal(syscall.SIGCONT) }, etcd.Signal(syscall.SIGSTOP)
 }

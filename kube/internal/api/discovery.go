@@ -10,12 +10,15 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tidwall/gjson"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/discovery"
 	"k8s.io/utils/ptr"
 
+	"github.com/holdup/holdup/model"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -55,7 +58,7 @@ func (c *Client) Discover(ctx context.Context, cluster string) (*object.Discover
 	case len(groups) == 0:
 		return nil, c.Explain(errors.New("it serves no Kubernetes API"))
 	}
-	result := &object.Discovery{Cluster: cluster}
+	result := &object.Discovery{Cluster: cluster, HasReadiness: cluster == ""}
 	select {
 	case <-versionRead:
 	case <-time.After(versionGrace):
@@ -65,7 +68,7 @@ func (c *Client) Discover(ctx context.Context, cluster string) (*object.Discover
 		for version, cause := range partial.Groups {
 			result.Failed = append(result.Failed, object.Coverage{
 				Scope: object.Scope{Key: object.Key{Cluster: cluster, Kind: object.Kind{Group: version.Group}}},
-				State: object.Unreadable, Reason: object.DiscoveryFailed, Message: version.String() + " does not answer discovery: " + cause.Error(),
+				State: object.Unreadable, Reason: object.DiscoveryFailed, Message: version.String() + " does not answer discovery: " + model.Redact(cause.Error()),
 			})
 		}
 		slices.SortFunc(result.Failed, func(a, b object.Coverage) int { return strings.Compare(a.Message, b.Message) })
@@ -100,4 +103,10 @@ func (c *Client) Discover(ctx context.Context, cluster string) (*object.Discover
 	}
 	slices.SortFunc(result.Types, func(a, b *object.Type) int { return object.Key{Kind: a.Kind}.Compare(object.Key{Kind: b.Kind}) })
 	return result, nil
+}
+
+// ClusterUID returns the UID of kube-system, or nothing where that cannot be read. It asks each time, since a tunnel may have been pointed elsewhere.
+func (c *Client) ClusterUID(ctx context.Context) string {
+	document, _ := c.Document(ctx, &object.Type{Kind: object.Namespace, Version: "v1", Resource: "namespaces"}, "", metav1.NamespaceSystem)
+	return gjson.GetBytes(document, "metadata.uid").Str
 }

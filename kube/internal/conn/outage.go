@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"time"
 
@@ -87,9 +88,40 @@ func (c *Conn) probe(ctx context.Context) {
 	case <-time.After(max(c.Timeout, connectTimeout) + loginTimeout): // nothing interrupts a plugin
 		outage = errLoginHangs
 	}
-	if ctx.Err() == nil {
+	// An API server without etcd still answers a ping.
+	if ctx.Err() == nil && (outage != nil || !c.storeFails()) {
 		c.set(outage)
 	}
+}
+
+func (c *Conn) storeFails() bool {
+	outage := c.State().Outage
+	return outage != nil && outage.Reason == object.ControlPlaneFailing
+}
+
+// SetStoreFailure begins an outage of etcd, in which requests would hang. An empty message ends it.
+func (c *Conn) SetStoreFailure(message string) {
+	if message != "" {
+		c.set(&Outage{Reason: object.ControlPlaneFailing, Message: message})
+	} else if c.storeFails() {
+		c.set(nil)
+	}
+}
+
+// Readyz returns the status and the text of /readyz. It is sent during an outage too.
+func (c *Conn) Readyz(ctx context.Context) (status int, text string, err error) {
+	const longest = 64 << 10
+	request, err := http.NewRequestWithContext(As(ctx, Class{probe: true}), http.MethodGet, c.server.JoinPath("readyz").String(), nil)
+	if err != nil {
+		return 0, "", err
+	}
+	response, err := c.Client.Do(request)
+	if err != nil {
+		return 0, "", err
+	}
+	defer func() { _ = response.Body.Close() }()
+	body, err := io.ReadAll(io.LimitReader(response.Body, longest))
+	return response.StatusCode, string(body), err
 }
 
 func (c *Conn) ping(ctx context.Context) *Outage {

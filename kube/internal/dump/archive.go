@@ -55,10 +55,19 @@ func (r *reading) archiveReader(head []byte, seekable *io.SectionReader) func(pl
 }
 
 func (r *reading) readTar(at place, content io.Reader) error {
-	archive := tar.NewReader(content)
+	const block = 512
+	source := &meter{Reader: content, check: func(_, _ int64) error { return nil }}
+	archive := tar.NewReader(source)
 	for {
+		// An error here has been reported with its member, and Next returns it again.
+		_, _ = io.Copy(io.Discard, archive)
+		endOfMember := source.total
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
+			// The library takes an end between two members for the empty blocks with which a tar ends.
+			if source.total-endOfMember < block {
+				return io.ErrUnexpectedEOF
+			}
 			// A surrounding compression tests its checksum only at its very end.
 			_, err = io.Copy(io.Discard, content)
 			return err

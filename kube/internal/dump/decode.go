@@ -88,7 +88,7 @@ func (r *reading) parse(j job) (gjson.Result, bool) {
 	} else if err != nil {
 		r.refuse(fmt.Errorf("%s:%d: %w", j.part.file.name, j.part.line, err))
 	}
-	document := gjson.Parse(withoutFalseTimes(text))
+	document := gjson.Parse(withRFC3339Times(withoutFalseTimes(text)))
 	if j.syntax == yamlEntry {
 		for _, entry := range document.Array() {
 			document = gjson.Parse(entry.Raw)
@@ -209,6 +209,10 @@ func (p *part) note(cause string, telling bool) {
 }
 
 func (r *reading) takeObject(p *part, document gjson.Result, is typeMeta, m members) {
+	if kind := is.provisional().Kind; kind.BuiltIn() && !builtInKinds()[kind] {
+		p.note(fmt.Sprintf("%.100q has the kind %.100q, which %.100s lacks; letter case matters", m.metadata.Get("name").String(), is.kind, is.apiVersion), true)
+		return
+	}
 	text := document.Raw
 	o, err := r.Intake.Decode(is.provisional(), text)
 	if err != nil {

@@ -76,6 +76,30 @@ func (r *reading) reparse(j job, failure syntaxError) (string, error) {
 
 func lineAt(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }
 
+// spacedTime is how Python's YAML and JSON libraries write a time that they have parsed.
+var spacedTime = regexp.MustCompile(`"(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d(?:\.\d+)?) ?(?:Z|([+-]\d\d):?(\d\d))?(?: ?(?:Z|UTC))?"`)
+
+// withRFC3339Times spares most documents the pattern, since they have no such time.
+func withRFC3339Times(document string) string {
+	const spaceAt = len(`"2006-01-02`)
+	for rest := document; ; rest = rest[1:] {
+		at := strings.Index(rest, `"20`)
+		if at < 0 || at+spaceAt >= len(rest) {
+			return document
+		}
+		if rest = rest[at:]; rest[spaceAt] == ' ' {
+			break
+		}
+	}
+	return spacedTime.ReplaceAllStringFunc(document, func(text string) string {
+		m, zone := spacedTime.FindStringSubmatch(text), "Z"
+		if m[3] != "" {
+			zone = m[3] + ":" + m[4]
+		}
+		return `"` + m[1] + "T" + m[2] + zone + `"`
+	})
+}
+
 func withoutFalseTimes(document string) string {
 	if !strings.Contains(document, `"null"`) && !strings.Contains(document, "***") {
 		return document

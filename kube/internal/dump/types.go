@@ -4,9 +4,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/holdup/holdup/model/object"
 )
@@ -45,6 +47,18 @@ var builtInNames = map[string]struct{ short, plural string }{
 	"StorageClass":              {short: "sc"},
 	"VolumeAttributesClass":     {short: "vac"},
 }
+
+// builtInKinds are those that client-go knows, those of the other built-in servers, and one that older clusters still have.
+var builtInKinds = sync.OnceValue(func() map[object.Kind]bool {
+	kinds := map[object.Kind]bool{object.CRD: true, object.APIService: true}
+	for _, group := range []string{"policy", "extensions"} {
+		kinds[object.Kind{Group: group, Name: "PodSecurityPolicy"}] = true
+	}
+	for gvk := range scheme.Scheme.AllKnownTypes() {
+		kinds[object.Kind{Group: gvk.Group, Name: gvk.Kind}] = true
+	}
+	return kinds
+})
 
 // definition is the part of a CRD that describes a type.
 type definition struct {

@@ -85,6 +85,9 @@ func (c *cluster) want(needs []object.Need) {
 
 func (c *cluster) run(ctx context.Context, first *object.Discovery) {
 	c.applyDiscovery(first)
+	if c.name == "" {
+		go c.followReadiness(ctx)
+	}
 	if c.follow {
 		go c.client.Monitor(ctx)
 		go c.followDiscovery(ctx)

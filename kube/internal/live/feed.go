@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/holdup/holdup/kube/internal/conn"
+	"github.com/holdup/holdup/model"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -193,6 +194,7 @@ func classify(err error) (object.Reason, string) {
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		message = status.Error()
 	}
+	message = model.Redact(message)
 	if outage, ok := errors.AsType[*conn.Outage](err); ok {
 		return outage.Reason, outage.Message
 	}

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -284,7 +285,7 @@ func TestEventsAboutManyObjectsShareOneList(t *testing.T) {
 	}
 	f.home.mu.Lock()
 	defer f.home.mu.Unlock()
-	if got := fmt.Sprint(f.home.lists); got != "[/api/v1/namespaces/a/events?]" {
+	if got := fmt.Sprint(slices.DeleteFunc(slices.Clone(f.home.lists), func(path string) bool { return path == "/readyz?" })); got != "[/api/v1/namespaces/a/events?]" {
 		t.Errorf("it listed %s", got)
 	}
 }

@@ -42,6 +42,7 @@ type line struct {
 	Gone      *stored           `json:"gone,omitempty"`
 	Coverage  *object.Coverage  `json:"coverage,omitempty"`
 	Discovery *object.Discovery `json:"discovery,omitempty"`
+	Reading   *object.Reading   `json:"reading,omitempty"`
 	Mark      mark              `json:"mark,omitempty"`
 }
 

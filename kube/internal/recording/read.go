@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/holdup/holdup/model"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -95,7 +96,7 @@ func (r *reader) take(row []byte) error {
 	if l.At.After(r.End) {
 		r.End = l.At
 	}
-	change := object.Change{At: r.End, Listed: l.Listed, Coverage: l.Coverage, Discovery: l.Discovery}
+	change := object.Change{At: r.End, Listed: l.Listed, Coverage: l.Coverage, Discovery: l.Discovery, Reading: l.Reading}
 	if l.Discovery != nil {
 		if slices.Contains(l.Discovery.Types, nil) {
 			return errors.New("it has an empty kind")
@@ -115,6 +116,9 @@ func (r *reader) take(row []byte) error {
 		t := r.types[object.Key{Cluster: slot.from.Cluster, Kind: slot.from.Kind}]
 		if t == nil || slot.from.Object == nil {
 			return errors.New("it has an object of no known kind")
+		}
+		if body := slot.from.Body; body != nil { // an earlier release hid fewer secrets
+			body.JSON = model.RedactJSON(body.JSON)
 		}
 		slot.from.Type, *slot.to = t, slot.from.Object
 	}

@@ -34,7 +34,7 @@ func NewWriter(to io.Writer, header Header) (*Writer, error) {
 func (w *Writer) Write(changes []object.Change) error {
 	lines := make([]line, len(changes))
 	for i, c := range changes {
-		lines[i] = line{At: c.At, Listed: c.Listed, Put: store(c.Put), Fetched: store(c.Fetched), Gone: store(c.Gone), Coverage: c.Coverage, Discovery: c.Discovery}
+		lines[i] = line{At: c.At, Listed: c.Listed, Put: store(c.Put), Fetched: store(c.Fetched), Gone: store(c.Gone), Coverage: c.Coverage, Discovery: c.Discovery, Reading: c.Reading}
 	}
 	return w.write(lines...)
 }

@@ -3,13 +3,14 @@ package write
 import (
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"time"
-
-	"sigs.k8s.io/yaml"
 
 	"github.com/holdup/holdup/model"
 	"github.com/holdup/holdup/model/answer"
@@ -26,9 +27,9 @@ var (
 
 // auditLog saves what is kept on disk of one plan, readable by the user alone.
 type auditLog struct {
-	plan   *Plan
-	forced bool
-	backup string
+	plan                *Plan
+	forced              bool
+	backup, backupLacks string
 	// fix is the record that is being made or undone.
 	fix *Fix
 }
@@ -69,37 +70,6 @@ func (l *auditLog) before(requests []*request) error {
 		_ = l.append("failed", "", err)
 	}
 	return err
-}
-
-func (l *auditLog) saveBackup(requests []*request) error {
-	var texts []string
-	for _, r := range requests {
-		if r.before == nil {
-			continue
-		}
-		scrubbed, err := model.Scrub(r.Type.Kind, encode(r.before))
-		if err != nil {
-			return err
-		}
-		text, err := yaml.JSONToYAML(scrubbed)
-		if err != nil {
-			return err
-		}
-		texts = append(texts, string(text))
-	}
-	if len(texts) == 0 {
-		return nil
-	}
-	folder, ref := filepath.Join(l.plan.cluster.StateDir, "backups"), l.plan.Object
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(folder, time.Now().UTC().Format("20060102T150405Z")+"-"+fileName(ref.Kind+"-"+ref.Name)+"-*.yaml")
-	if err != nil {
-		return err
-	}
-	l.backup = file.Name()
-	return save(file, []byte(strings.Join(texts, "---\n")))
 }
 
 // after is best effort: the write has happened, and what was saved before it is enough to undo it. It returns the fix
@@ -156,11 +126,30 @@ func (l *auditLog) append(event, note string, failure error) error {
 	if err != nil {
 		return err
 	}
-	file, err := os.OpenFile(filepath.Join(p.cluster.StateDir, "audit.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	return appendLine(filepath.Join(p.cluster.StateDir, "audit.log"), text)
+}
+
+// appending lets one write at a time look at the end of the log.
+var appending sync.Mutex
+
+// appendLine begins a new line where a full disk has left half of one, and takes back a half of its own.
+func appendLine(path string, line []byte) error {
+	appending.Lock()
+	defer appending.Unlock()
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
-	return save(file, append(text, '\n'))
+	size, _ := file.Seek(0, io.SeekEnd)
+	last := []byte{'\n'}
+	if _, _ = file.ReadAt(last, size-1); last[0] != '\n' {
+		line = slices.Insert(line, 0, '\n')
+	}
+	written, err := file.Write(append(line, '\n'))
+	if end, _ := file.Seek(0, io.SeekEnd); err != nil && end == size+int64(written) {
+		_ = file.Truncate(size)
+	}
+	return errors.Join(err, file.Sync(), file.Close())
 }
 
 func save(file *os.File, text []byte) error {

@@ -42,6 +42,11 @@ func (b Batch) Apply(ctx context.Context, consent Consent, report func(Result)) 
 	return b.each(ctx, report, func(p *Plan) (Outcome, error) { return p.Apply(ctx, consent) })
 }
 
+// Inspect is Plan.Inspect for each plan. An object that cannot be read fails later, at its write.
+func (b Batch) Inspect(ctx context.Context) {
+	_ = b.each(ctx, func(Result) {}, func(p *Plan) (Outcome, error) { return Outcome{}, p.Inspect(ctx) })
+}
+
 // DryRun is Apply that changes nothing.
 func (b Batch) DryRun(ctx context.Context, report func(Result)) error {
 	return b.each(ctx, report, func(p *Plan) (Outcome, error) { return Outcome{}, p.DryRun(ctx) })

@@ -19,11 +19,11 @@ import (
 const holdsSecrets = "what it replaces holds secret values, which holdup does not save"
 
 // PlanFix reads the object of a step's action, and tries the write as a dry run. The action must not be a release.
-func PlanFix(ctx context.Context, cluster Cluster, step answer.Step) (*Plan, error) {
+func PlanFix(ctx context.Context, cluster Cluster, step answer.Step, chain []answer.Link) (*Plan, error) {
 	action := step.Action
 	p := &Plan{
 		Cluster: cluster.Label, Object: action.Object, Text: step.Text, OnlyIf: step.OnlyIf, Affects: step.Affects, Temporary: action.Temporary,
-		cluster: cluster, kind: kindFix,
+		cluster: cluster, kind: kindFix, clusterUID: cluster.UID(ctx), witnesses: cluster.witnessesIn(chain, action.Object.Cluster),
 	}
 	var err error
 	if action.Verb == answer.Create {
@@ -200,5 +200,5 @@ func (p *Plan) tryOut(ctx context.Context) error {
 		}
 		p.Diff = append(p.Diff, lines...)
 	}
-	return nil
+	return p.Inspect(ctx)
 }

@@ -33,6 +33,8 @@ type Cluster struct {
 	Context, Label string
 	Flags, Reach   []string
 	StateDir       string
+	// UID returns that of the Namespace kube-system, or nothing where that cannot be read.
+	UID func(context.Context) string
 }
 
 // Confirmation is what a user has to give before a plan is applied.
@@ -71,6 +73,8 @@ type Plan struct {
 	// Irreversible says why the write cannot be undone, if it cannot.
 	Irreversible string
 	Temporary    bool
+	// BackupLacks names the secret fields that the backup will not have. For a release, Inspect sets it.
+	BackupLacks string
 	// Cautions are the reasons why it needs force.
 	Cautions     []string
 	Confirmation Confirmation
@@ -82,12 +86,15 @@ type Plan struct {
 	prepare  func(context.Context) (*request, error)
 	// undoes is the fix that an undo reverses.
 	undoes *Fix
+	// clusterUID and witnesses let an undo know the cluster again.
+	clusterUID string
+	witnesses  []witness
 }
 
 // Outcome is what applying a plan did. It may be set beside an error.
 type Outcome struct {
 	// Backup is the path of the saved object. A create has none.
-	Backup string
+	Backup, BackupLacks string
 	// Fix is set where the write can be undone.
 	Fix *Fix
 	// Note says that the server did not confirm the write, and that a read showed it.
@@ -114,6 +121,15 @@ func (p *Plan) Check(consent Consent) error {
 		return errors.New("refused: --yes needs --force here, since only you can check that " + p.OnlyIf)
 	}
 	return errors.New("refused: --yes needs --force here, since this cannot be undone")
+}
+
+// Inspect reads the object, to tell before the prompt what its backup will lack.
+func (p *Plan) Inspect(ctx context.Context) error {
+	requests, err := p.prepared(ctx)
+	if err == nil {
+		_, p.BackupLacks, err = backupOf(requests)
+	}
+	return err
 }
 
 // DryRun passes the server's admission, and changes nothing.
@@ -154,7 +170,7 @@ func (p *Plan) Apply(ctx context.Context, consent Consent) (Outcome, error) {
 	if err := log.before(requests); err != nil {
 		return Outcome{}, fmt.Errorf("%w: %w", errNotSaved, err)
 	}
-	outcome, made := Outcome{Backup: log.backup}, 0
+	outcome, made := Outcome{Backup: log.backup, BackupLacks: log.backupLacks}, 0
 	for _, r := range requests {
 		var note string
 		if note, err = r.write(ctx); err != nil {

@@ -51,6 +51,9 @@ type record struct {
 	Version  int        `json:"version"`
 	State    state      `json:"state"`
 	Inverses []*inverse `json:"undo"`
+	// ClusterUID is that of kube-system. It is empty where that could not be read, and in the first records of this version.
+	ClusterUID string    `json:"clusterUID,omitempty"`
+	Witnesses  []witness `json:"witnesses,omitempty"`
 }
 
 // stored is a fix as its file has it.
@@ -64,7 +67,7 @@ func newFix(p *Plan, requests []*request) *Fix {
 	fix := &Fix{
 		ID: id, At: time.Now().UTC(), Object: p.Object, Text: p.Text, Temporary: p.Temporary,
 		Context: p.cluster.Context, Server: p.cluster.Client.Server(), Flags: p.cluster.Reach,
-		record: record{Version: recordVersion, State: sent}, path: filepath.Join(p.cluster.StateDir, fixesFolder, id+".json"),
+		record: record{Version: recordVersion, State: sent, ClusterUID: p.clusterUID, Witnesses: p.witnesses}, path: filepath.Join(p.cluster.StateDir, fixesFolder, id+".json"),
 	}
 	for _, r := range requests {
 		fix.record.Inverses = append(fix.record.Inverses, r.inverse)
@@ -84,13 +87,6 @@ func (f *Fix) Dismiss() error {
 	}
 	current.Dismissed = true
 	return current.save()
-}
-
-// MadeOn reports whether the fix was made on a cluster. A tunnel may change a server's address, so the context's name
-// is enough where a UID guards every write.
-func (f *Fix) MadeOn(cluster Cluster) bool {
-	unguarded := slices.ContainsFunc(f.record.Inverses, func(i *inverse) bool { return i.UID == "" || i.Verb != answer.Patch })
-	return f.Server == cluster.Client.Server() || !unguarded && f.Context != "" && slices.Equal(f.Flags, cluster.Reach)
 }
 
 // save replaces the file in one step, so that a kill leaves the old record or the new one.
@@ -126,7 +122,7 @@ func readFix(path string) (*Fix, error) {
 		return nil, fmt.Errorf("%s has format version %d; use a newer holdup", path, content.Version)
 	case err != nil:
 		return nil, fmt.Errorf("%s is damaged: %w", path, err)
-	case len(content.Inverses) == 0 || slices.ContainsFunc(content.Inverses, func(i *inverse) bool { return i == nil || i.Type == nil || slices.Contains(i.Fields, nil) }):
+	case len(content.Inverses) == 0 || slices.ContainsFunc(content.Witnesses, func(w witness) bool { return w.Type == nil }) || slices.ContainsFunc(content.Inverses, func(i *inverse) bool { return i == nil || i.Type == nil || slices.Contains(i.Fields, nil) }):
 		return nil, fmt.Errorf("%s is damaged: it does not say how to undo the fix", path)
 	}
 	content.Fix.record = content.record

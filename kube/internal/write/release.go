@@ -2,6 +2,7 @@ package write
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 
@@ -9,14 +10,32 @@ import (
 	"github.com/holdup/holdup/model/object"
 )
 
-// PlanRelease plans the removal of one finalizer from the version that was shown. It sends nothing.
-func PlanRelease(cluster Cluster, shown *object.Object, finalizer string, cautions []string) *Plan {
+// PlanRelease plans the removal of one finalizer from the version that was shown, and sends nothing. The focus must
+// answer a Question with Release. It is an error if force could not help.
+func PlanRelease(cluster Cluster, focus *answer.Focus, finalizer string) (*Plan, error) {
+	item, shown := &focus.Item, focus.Item.Subject
+	switch _, held := item.Finalizer(finalizer); {
+	case shown == nil:
+		return nil, fmt.Errorf("%s is no longer visible", focus.Key)
+	case shown.Deletion == nil:
+		return nil, fmt.Errorf("refused: %s is not being deleted", item.Object)
+	case !held:
+		var names []string
+		for _, f := range item.Finalizers {
+			names = append(names, f.Name)
+		}
+		return nil, fmt.Errorf("%s has no finalizer %q; it has %q", item.Object, finalizer, names)
+	}
+	cautions := slices.Clone(focus.Cautions[finalizer])
+	if slices.ContainsFunc(item.Causes, func(cause answer.Cause) bool { return cause.Provisional }) {
+		cautions = append(cautions, "what holds it has not finished loading")
+	}
 	return &Plan{
 		Cluster: cluster.Label, Object: answer.RefTo(shown), Version: shown.ResourceVersion, Finalizer: finalizer,
 		Irreversible: "a terminating object takes no new finalizers", Cautions: cautions, Confirmation: NameOrYes,
 		cluster: cluster, kind: kindRelease,
 		prepare: func(ctx context.Context) (*request, error) { return releaseRequest(ctx, cluster, shown, finalizer) },
-	}
+	}, nil
 }
 
 func releaseRequest(ctx context.Context, cluster Cluster, shown *object.Object, finalizer string) (*request, error) {

@@ -45,11 +45,14 @@ func contentHash(d document) string {
 }
 
 // PlanUndo reads what a fix changed, and tries the way back as a dry run. What is already as before is left out.
-func PlanUndo(ctx context.Context, cluster Cluster, fix *Fix) (*Plan, error) {
+func PlanUndo(ctx context.Context, cluster Cluster, fix *Fix, match Match) (*Plan, error) {
 	if fix.record.State == undone {
 		return nil, fmt.Errorf("fix %s has already been undone", fix.ID)
 	}
 	p := &Plan{Cluster: cluster.Label, Object: fix.Object, Text: fix.Text, cluster: cluster, kind: kindUndo, undoes: fix}
+	if match != Same {
+		p.Cautions = append(p.Cautions, "nothing but its address or its name shows that this is the cluster on which the fix was made")
+	}
 	for _, step := range slices.Backward(fix.record.Inverses) {
 		live, err := step.read(ctx, cluster.Client)
 		if err != nil {

@@ -77,7 +77,7 @@ func (e *Engine) addCycleCause(members []*node) {
 			}
 		}
 	}
-	step := action.Step{Text: "Remove the reference by which one member waits for the next", Command: action.Kubectl(first.Key(), "edit")}
+	step := action.Edit(first.Key(), "Remove the reference by which one member waits for the next")
 	for _, f := range first.Finalizers {
 		if leave := e.finalizerInfo(f.Name, first.Type).rule.LeaveCycle; leave != nil && c.Deleting(first) {
 			step = leave(first)

@@ -37,7 +37,7 @@ type renderedText struct {
 }
 
 func (e *Engine) newEnd(n *node, c *rule.Context, f finding.Finding, result *rule.Result) *end {
-	made := &end{Finding: e.withSource(c, f), holder: n.object, waitsFor: result.WaitsFor, heldBy: c.Finalizer, provisional: c.Pending, notes: result.Notes, renderer: e.config.Renderer}
+	made := &end{Finding: e.withAdvice(c, f), holder: n.object, waitsFor: result.WaitsFor, heldBy: c.Finalizer, provisional: c.Pending, notes: result.Notes, renderer: e.config.Renderer}
 	info := f.Code.Info()
 	made.Actor = cmp.Or(f.Actor, info.Actor)
 	if f.Discriminator == "" && (f.Code == answer.Unknown || f.Code == answer.ControllerMissing) {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
@@ -16,6 +17,8 @@ type Engine struct {
 	config    *Config
 	reader    *query.Reader
 	threshold time.Duration
+	// asked is set for an engine that answers about these objects alone, and so may read more than a list can.
+	asked map[object.Key]bool
 	// simulation is the request that a preflight tries out, and actual the engine of the cluster as it is.
 	simulation *simulation
 	actual     *Engine
@@ -49,15 +52,17 @@ func Diagnose(config *Config, s *store.Store, q answer.Question, now time.Time) 
 	e := newEngine(config, query.New(s, now), q.OlderThan)
 	r := e.reader.Fork()
 	d.Types = r.Types("")
+	r.Readiness()
 	if q.AllKinds {
 		r.EnsureAllKinds("", "")
 	}
 	if q.Namespace != "" && (q.Deletions || q.Problems || q.ChangesSince > 0 || len(q.Index) > 0) {
 		_, presence := r.Get(object.Key{Kind: object.Namespace, Name: q.Namespace})
 		d.NamespaceAbsent = presence == answer.Absent && (r.Origin() != object.Dump || r.Serves("", object.Namespace))
+		d.NamespaceUnknown = d.NamespaceAbsent && !e.knowsOf(q.Namespace)
 	}
 	if q.Deletions {
-		d.Deletions, d.InTime = e.deletions(q)
+		e.deletions(q, d)
 	}
 	if q.Derived {
 		d.Derived = e.derived(q.Namespace)
@@ -67,7 +72,7 @@ func Diagnose(config *Config, s *store.Store, q answer.Question, now time.Time) 
 		if len(q.Only) > 0 {
 			candidates, d.Examined = e.relatives(candidates, q.Only)
 		}
-		d.Problems = e.problems(candidates)
+		d.Problems, d.TooYoung = e.problems(candidates)
 	}
 	if q.Remediations {
 		d.Remediations = e.remediations()
@@ -78,9 +83,12 @@ func Diagnose(config *Config, s *store.Store, q answer.Question, now time.Time) 
 	if q.ChangesSince > 0 {
 		d.Changes, d.MoreChanges = e.changes(q, now)
 	}
-	focuser := e
-	if q.Release {
-		focuser = newEngine(config, e.reader, 0)
+	focuser := newEngine(config, e.reader, q.OlderThan)
+	if focuser.asked = map[object.Key]bool{}; q.Release {
+		focuser.threshold = 0
+	}
+	for _, key := range q.Focus {
+		focuser.asked[r.Scoped(key)] = true
 	}
 	for _, key := range q.Focus {
 		d.Focus = append(d.Focus, focuser.focusOn(key, q))
@@ -118,7 +126,16 @@ func inNamespace(key object.Key, namespace string) bool {
 	return key.Cluster == "" && (namespace == "" || key.Namespace == namespace || key.Kind == object.Namespace && key.Name == namespace)
 }
 
-func (e *Engine) deletions(q answer.Question) (items []answer.Item, inTime int) {
+// knowsOf reports whether anything is or was in a namespace, as after a forced deletion.
+func (e *Engine) knowsOf(namespace string) bool {
+	r := e.reader.Fork()
+	content, _ := r.Content("", namespace)
+	within := func(key object.Key) bool { return inNamespace(key, namespace) }
+	return len(content) > 0 || slices.ContainsFunc(r.Store().AllTombstones(""), func(t store.Tombstone) bool { return within(t.Last.Key()) }) ||
+		slices.ContainsFunc(r.Store().AllEvents(), func(event answer.Event) bool { return within(event.Object.Key()) })
+}
+
+func (e *Engine) deletions(q answer.Question, d *answer.Diagnosis) {
 	r := e.reader.Fork()
 	r.EnsureAllKinds("", q.Namespace)
 	var terminating []*object.Object
@@ -130,26 +147,28 @@ func (e *Engine) deletions(q answer.Question) (items []answer.Item, inTime int) 
 	if len(q.Only) == 0 {
 		terminating = r.Store().Terminating()
 	}
-	items = make([]answer.Item, 0, len(terminating))
+	d.Deletions = make([]answer.Item, 0, len(terminating))
 	e.nodes = make(map[*object.Object]*node, len(terminating)) // no other question has been answered yet
 	for _, o := range terminating {
 		if !inNamespace(o.Key(), q.Namespace) {
 			continue
 		}
 		// A busy cluster has many ordinary deletions, and they are not worth a request each.
-		if overdue := r.Lasted(o, o.Deletion.Requested, q.OlderThan) && (!o.Deletion.Graceful || r.PassedFor(o, o.Deletion.Deadline) || r.Undated()); !overdue && !q.InTime {
-			inTime++
+		old := r.Lasted(o, o.Deletion.Requested, q.OlderThan)
+		if pastGrace := !o.Deletion.Graceful || r.PassedFor(o, o.Deletion.Deadline) || r.Undated(); !(old && pastGrace || q.InTime) {
+			if d.InTime++; pastGrace {
+				d.YoungDeletions++
+			}
 			continue
 		}
 		item := e.itemOf(o)
 		if item.State != answer.Stuck {
-			inTime++
+			d.InTime++
 		}
 		if item.State == answer.Stuck || q.InTime {
-			items = append(items, item)
+			d.Deletions = append(d.Deletions, item)
 		}
 	}
-	return items, inTime
 }
 
 func (e *Engine) derived(namespace string) (items []answer.Item) {

@@ -1,12 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/cluster/health"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/object"
 )
@@ -23,11 +23,14 @@ func (e *Engine) focusOn(key object.Key, q answer.Question) answer.Focus {
 	} else {
 		r.EnsureBody(o)
 		e.describeFinalizers(e.nodeOf(o))
-		focus.Item, focus.Health = e.itemOf(o), health.Of(o)
-		focus.Unsure = r.HasGaps() || e.nodeOf(o).gaps.HasGaps()
+		focus.Item = e.itemOf(o)
+		if focus.Health, focus.Lacks = e.HealthOf(e.newContext(o), o); len(focus.Item.Causes) == 0 {
+			focus.Item.Health = focus.Health.State
+		}
+		focus.Ready = focus.Lacks == ""
 		focus.Log, focus.NoLog = e.logFor(o)
 		if q.Release {
-			focus.Cautions, focus.InUse = e.cautions(focus.Item), e.users(o)
+			focus.Cautions = e.cautions(focus.Item)
 		}
 		if q.Events {
 			focus.Timeline.Events = r.Events(o)
@@ -50,7 +53,8 @@ func (e *Engine) focusOn(key object.Key, q answer.Question) answer.Focus {
 
 // recall fills in what is remembered of an object that is not there.
 func (e *Engine) recall(focus *answer.Focus) {
-	focus.Item = answer.Item{Object: e.reader.Ref(focus.Key)}
+	focus.Item = answer.Item{Object: e.reader.Ref(focus.Key), Health: answer.HealthUnknown}
+	focus.Lacks = cmp.Or(focus.Hidden, "it does not exist")
 	if focus.Presence != answer.Absent {
 		return
 	}

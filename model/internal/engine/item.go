@@ -37,6 +37,7 @@ func (e *Engine) itemOf(o *object.Object) answer.Item {
 		}
 	}
 	item.Since, item.Causes = e.sinceOf(n), n.causes(routes)
+	item.Health = healthByCauses(&item)
 	item.Finalizers = make([]answer.Finalizer, len(n.finalizers))
 	for i, f := range n.finalizers {
 		item.Finalizers[i] = f.Finalizer

@@ -33,6 +33,8 @@ type node struct {
 	outcome     answer.State
 	// neverFolded is set where a rule that says so has found something.
 	neverFolded bool
+	// stopsCluster is the same for a rule about what stops the whole cluster.
+	stopsCluster bool
 
 	// For finding cycles: the order of discovery, and the earliest node on the stack that this one reaches.
 	order, low int

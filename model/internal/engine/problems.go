@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/holdup/holdup/model/answer"
@@ -16,7 +17,7 @@ func (e *Engine) candidates(namespace string, absent bool) (objects []*object.Ob
 			e.guard(func() {
 				for _, o := range e.find(live, namespace) {
 					clusterWide := o.Namespace == "" && !absent && live.Affects != nil
-					if inNamespace(o.Key(), namespace) || clusterWide && e.isProblem(o) && live.Affects(e.newContext(o), namespace) {
+					if inNamespace(o.Key(), namespace) || live.StopsCluster || clusterWide && e.isProblem(o) && live.Affects(e.newContext(o), namespace) {
 						objects = append(objects, o)
 					}
 				}
@@ -49,25 +50,54 @@ func (e *Engine) relatives(candidates []*object.Object, keys []object.Key) (kept
 	return kept, examined
 }
 
-func (e *Engine) problems(candidates []*object.Object) []answer.Item {
-	objects := slices.DeleteFunc(slices.Compact(store.Ordered(slices.Values(candidates))), func(o *object.Object) bool { return !e.isProblem(o) })
-	items := make([]answer.Item, 0, len(objects))
-	for _, o := range objects {
-		if item := e.itemOf(o); len(item.Causes) > 0 && !inProgress(item.Causes[0]) {
-			items = append(items, item)
-		}
-	}
-	return oldestFirst(e.fold(items))
+// Problems implements rule.Engine.
+func (e *Engine) Problems(namespace string) []*object.Object {
+	return slices.DeleteFunc(slices.Compact(store.Ordered(slices.Values(e.candidates(namespace, false)))), func(o *object.Object) bool {
+		return o.Namespace != namespace || o.Deletion != nil || !e.nodeOf(o).hasReason()
+	})
 }
 
-// oldestFirst sorts pointers, since an item is too large to be moved many times.
-func oldestFirst(items []*answer.Item) []answer.Item {
-	slices.SortStableFunc(items, func(a, b *answer.Item) int { return a.Since.Compare(b.Since) })
+func (e *Engine) problems(candidates []*object.Object) (listed []answer.Item, tooYoung int) {
+	var items []answer.Item
+	var young []*object.Object
+	failing := map[*object.Object]int{}
+	for _, o := range slices.Compact(store.Ordered(slices.Values(candidates))) {
+		if o.Deletion != nil && !e.gone(o) || !e.nodeOf(o).hasReason() {
+			continue
+		}
+		n := e.nodes[o]
+		if e.explore(n); len(n.summary.routes) == 0 || n.summary.routes[0].end.Code == answer.InProgress {
+			continue
+		}
+		if failing[o] = 0; e.isProblem(o) {
+			items = append(items, e.itemOf(o))
+		} else {
+			young = append(young, o)
+		}
+	}
+	for _, o := range young {
+		if _, folded := e.listedOwner(o, failing); !folded {
+			tooYoung++
+		}
+	}
+	return e.inOrder(e.fold(items)), tooYoung
+}
+
+// inOrder puts what stops the cluster first, and the rest oldest first. It sorts pointers, since an item is too large to be moved many times.
+func (e *Engine) inOrder(items []*answer.Item) []answer.Item {
+	slices.SortStableFunc(items, func(a, b *answer.Item) int { return cmp.Or(e.rank(a)-e.rank(b), a.Since.Compare(b.Since)) })
 	sorted := slices.Grow([]answer.Item(nil), len(items))
 	for _, item := range items {
 		sorted = append(sorted, *item)
 	}
 	return sorted
+}
+
+func (e *Engine) rank(item *answer.Item) int {
+	if e.nodes[item.Subject].stopsCluster {
+		return -1
+	}
+	return 0
 }
 
 func (e *Engine) find(live rule.Live, namespace string) (objects []*object.Object) {
@@ -89,7 +119,7 @@ func (e *Engine) isProblem(o *object.Object) bool {
 		return false
 	}
 	n := e.nodeOf(o)
-	return n.hasReason() && (gone || e.reader.Fork().Lasted(o, e.sinceOf(n), e.threshold))
+	return n.hasReason() && (gone || n.stopsCluster || e.reader.Fork().Lasted(o, e.sinceOf(n), e.threshold))
 }
 
 func (e *Engine) evaluateLive(n *node) {
@@ -105,7 +135,12 @@ func (e *Engine) evaluateLive(n *node) {
 				}
 				e.record(n, c, result)
 				n.neverFolded = n.neverFolded || live.NeverFolded && result.Decided()
+				n.stopsCluster = n.stopsCluster || live.StopsCluster && result.Decided()
 			}
 		}
+	}
+	if check := e.kindRule(n.object.Type).Asked; check != nil && e.asked[n.object.Key()] {
+		c := e.newContext(n.object)
+		e.record(n, c, check(c))
 	}
 }

@@ -21,6 +21,15 @@ type Context struct {
 	Controller *controller.Result
 }
 
+// Aside is query.Reader.Aside for a check that needs the whole context.
+func (c *Context) Aside(look func(*Context)) {
+	c.Reader.Aside(func(r *query.Reader) {
+		own := *c
+		own.Reader = r
+		look(&own)
+	})
+}
+
 // Engine is what a rule may ask of the rest of the diagnosis.
 type Engine interface {
 	// Relations are those that the systems add.
@@ -35,6 +44,10 @@ type Engine interface {
 	ControllerOf(c *Context, finalizer object.Finalizer) *controller.Result
 	// ReconcilerOf finds the controller of the context's custom resource, which need have no finalizer.
 	ReconcilerOf(c *Context) *controller.Result
+	// HealthOf is the health of another object, and what that lacks to count as ready.
+	HealthOf(c *Context, other *object.Object) (health answer.Health, lacks string)
+	// Problems returns the objects of a namespace that have a reason, whatever its age.
+	Problems(namespace string) []*object.Object
 	// Probe evaluates another object, to decide whether to wait for it.
 	Probe(c *Context, other *object.Object) Probe
 }

@@ -36,6 +36,8 @@ type System struct {
 	Kinds      map[object.Kind]Kind
 	Live       []Live
 	Effects    []Effect
+	// Managers advise on the objects that a deployment tool applies, by the kind of the key that its mark names.
+	Managers map[object.Kind]Manager
 
 	Remediations func(*query.Reader) []answer.Remediation
 }
@@ -65,7 +67,18 @@ type Finalizer struct {
 	LeaveCycle func(*object.Object) action.Step
 }
 
-// Kind is what holds for the deletion of a kind, whatever its finalizers. All fields are optional.
+// Manager says how an object that a deployment tool applies is to be changed. The key is what the object's mark names.
+type Manager func(c *Context, key object.Key, managed *object.Object) Management
+
+// Management is what a Manager says.
+type Management struct {
+	// Source completes "Make the change in …". Reaction says what the tool does about a change that is made in the cluster.
+	Source, Reaction string
+	// Rollback is the tool's own way back to the last version that worked, if it has one.
+	Rollback *action.Step
+}
+
+// Kind is what holds for a kind, whatever its finalizers. All fields are optional.
 type Kind struct {
 	Reads reads.Set
 	// Waits looks for a wait that comes before any finalizer, as a Pod's for its kubelet.
@@ -78,6 +91,10 @@ type Kind struct {
 	Derive func(*Context) []answer.Condition
 	// Cautions returns further reasons why removing a finalizer needs force.
 	Cautions func(*Context) []string
+	// Health judges a live object that has no cause, where its own status does not tell all.
+	Health func(*Context) answer.Health
+	// Asked is a check that runs only for the object that a person asks about, and that no chain leads through.
+	Asked Check
 }
 
 // Live is a rule for objects that are not being deleted. It does not run on a recording that lacks what it reads.
@@ -93,6 +110,8 @@ type Live struct {
 	General bool
 	// NeverFolded lists what the rule finds even where the object's owner is listed.
 	NeverFolded bool
+	// StopsCluster lists what the rule finds first, at once, and in every namespace.
+	StopsCluster bool
 	// Affects reports whether a cluster-scoped object's problem reaches a namespace. Without it, it reaches none.
 	Affects func(c *Context, namespace string) bool
 }

@@ -16,7 +16,7 @@ import (
 func (c *cli) console(ctx context.Context, _ []string) error {
 	width, height, isTerminal := terminal(c.Out)
 	if !isTerminal || c.output != "" || c.exitCode || os.Getenv("TERM") == "dumb" {
-		return c.stuck(ctx, causeFilter{}, false)
+		return c.overview(ctx)
 	}
 	if err := console.Fits(width, height); err != nil {
 		return err

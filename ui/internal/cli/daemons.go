@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/holdup/holdup/kube"
 	"github.com/holdup/holdup/ui/internal/metrics"
+	"github.com/holdup/holdup/ui/internal/present"
 )
 
 func (c *cli) recordCommand() *cobra.Command {
@@ -41,7 +43,8 @@ func (c *cli) record(ctx context.Context, path string, once, force bool) (err er
 	question.OlderThan, question.InTime = 0, true
 	question.Deletions, question.Problems, question.Remediations, question.Warnings = true, true, true, true
 	question.ChangesSince, question.MaxChanged = defaultSince, mostRecordedChanges
-	view, err := c.start(ctx, recorder).Settle(ctx, question)
+	s := c.start(ctx, recorder)
+	view, err := s.Settle(ctx, question)
 	if ctx.Err() != nil && !once {
 		c.remark("holdup: interrupted before the cluster was loaded, so " + path + " holds only a part of it")
 		c.code = exitFailed
@@ -57,11 +60,18 @@ func (c *cli) record(ctx context.Context, path string, once, force bool) (err er
 		return nil
 	}
 	c.remark("Recording to " + path + "; ctrl+c ends it.")
-	select {
-	case <-ctx.Done():
-		return nil
-	case err := <-recorder.Failed():
-		return fmt.Errorf("the recording is cut off: %w", err)
+	for wasStale := !view.Status.StaleSince.IsZero(); ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case err := <-recorder.Failed():
+			return fmt.Errorf("the recording is cut off: %w", err)
+		case view = <-s.Views():
+			if stale := !view.Status.StaleSince.IsZero(); stale != wasStale {
+				wasStale = stale
+				c.remark(present.Stamp(view.ObservedAt) + " " + cmp.Or(present.Outage(view.Diagnosis), "the cluster answers again") + "; the recording goes on.")
+			}
+		}
 	}
 }
 

@@ -94,19 +94,70 @@ func (c *cli) problemsCommand() *cobra.Command {
 		RunE: c.runs(func(ctx context.Context, _ []string) error {
 			question := c.question()
 			question.Problems = true
-			view, err := c.ask(ctx, question)
+			view, err := knownNamespace(c.ask(ctx, question))
 			if err != nil {
 				return err
 			}
 			items := filter.apply(view.Problems)
-			return emit(c, view, items, len(items) > 0, func() error { return c.itemTable(view, items, "No problems.") })
+			return emit(c, view, items, len(items) > 0, func() error { return c.problemTable(view, items, "No problems.") })
 		}),
 	}))
 }
 
+// problemTable prints allClear only where nothing is left out.
+func (c *cli) problemTable(view session.View, items []answer.Item, allClear string) error {
+	if young := present.TooYoung(view.TooYoung, c.olderThan); young != "" {
+		defer c.remark(young)
+		allClear = ""
+	}
+	if len(view.Problems) > 0 {
+		allClear = "No problem matches the filter."
+	}
+	return c.itemTable(view, items, allClear)
+}
+
+// overview is the console's stand-in where there is no terminal. Its exit codes are those of stuck.
+func (c *cli) overview(ctx context.Context) error {
+	if c.output.isData() {
+		return c.stuck(ctx, causeFilter{}, false)
+	}
+	question := c.question()
+	question.Deletions = true
+	var s *session.Session
+	if !c.fleet.on() {
+		var err error
+		if s, err = c.session(ctx, false); err != nil {
+			return err
+		}
+	}
+	ask := func() (session.View, error) {
+		if s == nil {
+			return c.askFleet(ctx, question)
+		}
+		return s.Settle(ctx, question)
+	}
+	// What only the problems fail to read must not change the exit code, so the deletions are asked for alone first.
+	stuck, err := ask()
+	if err != nil {
+		return err
+	}
+	question.Problems = true
+	view, err := ask()
+	if err != nil {
+		return err
+	}
+	err = emit(c, view, view.Deletions, len(view.Deletions) > 0, func() error {
+		return c.problemTable(view, slices.Concat(view.Deletions, view.Problems), "Nothing is stuck, and there are no problems.")
+	})
+	if c.code == exitBlindSpots && len(stuck.BlindSpots) == 0 {
+		c.code = exitDone
+	}
+	return err
+}
+
 // asFarAsSeen keeps an empty list from reading as an all-clear while something could not be read.
 func asFarAsSeen(view session.View, empty string) string {
-	if len(view.BlindSpots) == 0 {
+	if len(view.BlindSpots) == 0 || empty == "" {
 		return empty
 	}
 	return strings.TrimSuffix(empty, ".") + ", as far as can be seen: not everything could be read."

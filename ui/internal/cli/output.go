@@ -54,6 +54,7 @@ type document[T any] struct {
 	ObservedAt time.Time                     `json:"observedAt"`
 	Clusters   []clusterStatus               `json:"clusters,omitempty"`
 	BlindSpots answer.List[answer.BlindSpot] `json:"blindSpots"`
+	TooYoung   int                           `json:"tooYoung"`
 	Items      answer.List[T]                `json:"items"`
 }
 
@@ -65,13 +66,21 @@ func emit[T any](c *cli, view session.View, items []T, findings bool, forPeople 
 }
 
 func newDocument[T any](view session.View, items []T) document[T] {
-	return document[T]{Schema: "holdup/v1", ObservedAt: view.ObservedAt, BlindSpots: view.BlindSpots, Items: items}
+	return document[T]{Schema: "holdup/v1", ObservedAt: view.ObservedAt, BlindSpots: view.BlindSpots, TooYoung: view.TooYoung + view.YoungDeletions, Items: items}
 }
 
 func (c *cli) remarkAbsentNamespace(view session.View) {
 	if view.NamespaceAbsent && len(view.Focus) == 0 {
 		c.remark(fmt.Sprintf("Namespace %q does not exist.", view.Question.Namespace))
 	}
+}
+
+// knownNamespace fails for a namespace of which nothing is known, since an empty answer would pass for a healthy one.
+func knownNamespace(view session.View, err error) (session.View, error) {
+	if err == nil && view.NamespaceUnknown {
+		err = fmt.Errorf("namespace %q does not exist", view.Question.Namespace)
+	}
+	return view, err
 }
 
 // emitDocument is emit for a document that has more than items.

@@ -17,6 +17,7 @@ import (
 // preflightDocument is the schema holdup/v1 of a preflight.
 type preflightDocument struct {
 	document[answer.Item]
+	Verdict     answer.Verdict              `json:"verdict"`
 	WouldDelete answer.List[answer.Deleted] `json:"wouldDelete"`
 	SafeOrder   answer.List[answer.Step]    `json:"safeOrder"`
 	NotChecked  answer.List[string]         `json:"notChecked"`
@@ -94,8 +95,11 @@ func ruleFault(view session.View) error {
 
 func (c *cli) printPreflight(view session.View) error {
 	items, impact := view.Preflight, view.Impact
-	doc := preflightDocument{newDocument(view, items), impact.WouldDelete, impact.SafeOrder, impact.NotChecked}
-	return emitDocument(c, view, doc, len(items) > 0, func() error {
+	doc := preflightDocument{newDocument(view, items), view.Verdict(), impact.WouldDelete, impact.SafeOrder, impact.NotChecked}
+	if c.exitCode && view.Unchecked() {
+		c.code = exitBlindSpots
+	}
+	return emitDocument(c, view, doc, doc.Verdict == answer.NotSafe, func() error {
 		if c.output != asWide {
 			return c.print(present.Preflight(view.Diagnosis, view.ObservedAt))
 		}

@@ -50,7 +50,7 @@ func (c *cli) releaseCommand() *cobra.Command {
 	command.Flags().StringVar(&flags.finalizer, "finalizer", "", "the `NAME` of the finalizer to remove")
 	command.Flags().BoolVar(&flags.all, "all", false, "release every terminating object of the kind, in the namespace or with -A in all")
 	command.Flags().StringVarP(&flags.selector, "selector", "l", "", "with --all, only the objects that match this label `SELECTOR`")
-	flags.addTo(command, "go on although the controller makes progress, or the namespace has content")
+	flags.addTo(command, "go on although the object is in use, its controller makes progress, or holdup cannot see enough to tell")
 	_ = command.MarkFlagRequired("finalizer")
 	return command
 }
@@ -86,7 +86,10 @@ func (c *cli) release(ctx context.Context, args []string, flags *releaseFlags) e
 
 // releaseShown shows the present answer, and writes against that very version.
 func (c *cli) releaseShown(ctx context.Context, s subject, flags *releaseFlags) (outcome kube.Outcome, err error) {
-	plan, err := s.cluster().PlanRelease(s.focus, flags.finalizer, false)
+	plan, err := s.cluster().PlanRelease(s.focus, flags.finalizer)
+	if err == nil {
+		err = plan.Inspect(ctx)
+	}
 	if err != nil {
 		return outcome, err
 	}

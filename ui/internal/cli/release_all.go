@@ -43,7 +43,7 @@ func (c *cli) releaseAll(ctx context.Context, kind string, flags *releaseFlags) 
 	items := map[*kube.Plan]*answer.Item{}
 	for i := range view.Focus {
 		if _, held := view.Focus[i].Item.Finalizer(flags.finalizer); held {
-			plan, err := s.Source.(*kube.Cluster).PlanRelease(&view.Focus[i], flags.finalizer, true)
+			plan, err := s.Source.(*kube.Cluster).PlanRelease(&view.Focus[i], flags.finalizer)
 			if err != nil {
 				return err
 			}
@@ -57,6 +57,7 @@ func (c *cli) releaseAll(ctx context.Context, kind string, flags *releaseFlags) 
 	if !flags.force {
 		ready, skipped = ready.Split()
 	}
+	ready.Inspect(ctx)
 	if err := c.print(present.BulkRelease(ready, skipped, items)); err != nil {
 		return err
 	}

@@ -41,21 +41,21 @@ func (c *cli) reportContent(ctx context.Context, args []string) (report.Content,
 	if err != nil {
 		return report.Content{}, err
 	}
-	view, err := s.Settle(ctx, question)
+	view, err := knownNamespace(s.Settle(ctx, question))
 	if err != nil {
 		return report.Content{}, err
 	}
-	return report.OfCluster(s.Source.About().Label, view.Diagnosis), nil
+	return report.OfCluster(s.Source.About().Label, view.Question, view.Diagnosis), nil
 }
 
 func (c *cli) fleetReport(ctx context.Context, question answer.Question) (report.Content, error) {
-	view, err := c.askFleet(ctx, question)
+	view, err := knownNamespace(c.askFleet(ctx, question))
 	if err != nil {
 		return report.Content{}, err
 	}
-	content := report.OfCluster(c.fleet.name(), view.Diagnosis)
+	content := report.OfCluster(c.fleet.name(), question, view.Diagnosis)
 	for _, m := range c.fleet.members {
-		content.Fleet = append(content.Fleet, report.Part{Content: report.OfCluster(m.Context, m.View.Diagnosis), Answered: m.State() == fleet.Live})
+		content.Fleet = append(content.Fleet, report.Part{Content: report.OfCluster(m.Context, question, m.View.Diagnosis), Answered: m.State() == fleet.Live})
 	}
 	return content, nil
 }

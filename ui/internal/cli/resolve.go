@@ -13,6 +13,7 @@ import (
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/object"
 	"github.com/holdup/holdup/ui/internal/names"
+	"github.com/holdup/holdup/ui/internal/present"
 	"github.com/holdup/holdup/ui/internal/session"
 )
 
@@ -123,6 +124,9 @@ func notFound(ctx context.Context, s *session.Session, name names.Name, view ses
 	wanted, question := view.Focus[0].Key, view.Question
 	var kinds []object.Kind
 	for _, focus := range view.Focus {
+		if outage := present.Outage(view.Diagnosis); outage != "" && view.Status.Origin == object.Live {
+			return subject{}, fmt.Errorf("cannot read %s: %s", focus.Key, outage)
+		}
 		if focus.Presence == answer.Unreadable && view.Status.Origin != object.Dump {
 			return subject{}, fmt.Errorf("cannot read %s: %s", focus.Key, focus.Hidden)
 		}

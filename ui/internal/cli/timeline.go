@@ -51,7 +51,7 @@ func atMostOneObject(command *cobra.Command, args []string) error {
 func (c *cli) changes(ctx context.Context, since time.Duration) error {
 	question := c.question()
 	question.ChangesSince = since
-	view, err := c.ask(ctx, question)
+	view, err := knownNamespace(c.ask(ctx, question))
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (c *cli) changes(ctx context.Context, since time.Duration) error {
 				table.add(timeline.Object.Cluster, row...)
 			}
 		}
-		return table.print(4, "Nothing visible changed in the last "+present.Age(view.ObservedAt.Add(-since), view.ObservedAt)+".")
+		return table.print(4, asFarAsSeen(view, "Nothing changed in the last "+present.Age(view.ObservedAt.Add(-since), view.ObservedAt)+"."))
 	})
 }
 

@@ -39,7 +39,7 @@ func (c *cli) undoCommand() *cobra.Command {
 			return c.undo(ctx, args[0], &flags)
 		}),
 	}
-	flags.addTo(command, "go on although a namespace that the fix created has content")
+	flags.addTo(command, "go on although a namespace that the fix created has content, or no UID shows that this is the fix's cluster")
 	command.Flags().BoolVar(&dismiss, "dismiss", false, "leave a temporary fix in place, and stop the console's reminder")
 	return c.addOutputFlags(command)
 }
@@ -105,10 +105,14 @@ func (c *cli) undo(ctx context.Context, id string, flags *writeFlags) error {
 			return err
 		}
 		if len(plan.Diff) == 0 {
-			if !flags.dryRun {
-				_, err = plan.Apply(ctx, kube.Consent{Yes: true})
+			consent := kube.Consent{Yes: true, Force: flags.force}
+			if err = plan.Check(consent); err == nil && !flags.dryRun {
+				_, err = plan.Apply(ctx, consent)
 			}
-			return errors.Join(err, c.print([]text.Line{present.NothingToUndo(plan)}))
+			if err != nil {
+				return err
+			}
+			return c.print([]text.Line{present.NothingToUndo(plan)})
 		}
 		if err := c.print(present.Plan("Undo this fix", plan)); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,11 +42,9 @@ func (g *goal) Set(value string) error {
 	return nil
 }
 
-// isReady reports whether an object is healthy with nothing to wait for. One that has no status is ready once it exists.
+// isReady needs evidence, and data that is current.
 func isReady(s subject) bool {
-	focus := s.focus
-	return focus.Presence == answer.Found && focus.Item.State == answer.Live && len(focus.Item.Causes) == 0 && s.view.Status.StaleSince.IsZero() &&
-		(focus.Health.State == answer.Healthy || focus.Health.State == answer.HealthUnknown && !focus.Unsure)
+	return s.focus.Ready && s.view.Status.StaleSince.IsZero()
 }
 
 // failedFinally reports whether waiting is of no use, because nothing restarts a Job that has failed.
@@ -59,7 +58,8 @@ func failedFinally(focus *answer.Focus) bool {
 func (c *cli) wait(ctx context.Context, s subject, until goal, timeout time.Duration) error {
 	first, progress := s.focus.Item, c.Out
 	gone := func() bool {
-		return s.focus.Presence == answer.Absent || s.focus.Presence == answer.Found && s.focus.Item.Object.UID != first.Object.UID
+		absent := s.focus.Presence == answer.Absent || s.focus.Presence == answer.Found && s.focus.Item.Object.UID != first.Object.UID
+		return absent && s.view.Status.StaleSince.IsZero()
 	}
 	reached := gone
 	if until == goalReady {
@@ -78,7 +78,7 @@ func (c *cli) wait(ctx context.Context, s subject, until goal, timeout time.Dura
 		ctx, cancel = context.WithTimeoutCause(ctx, timeout, late)
 		defer cancel()
 	}
-	for said := summarize(s); !reached(); {
+	for said := ""; !reached(); {
 		if now := summarize(s); now != said {
 			said = now
 			_, _ = fmt.Fprintln(progress, present.Stamp(s.view.ObservedAt), text.Clean(now))
@@ -87,6 +87,9 @@ func (c *cli) wait(ctx context.Context, s subject, until goal, timeout time.Dura
 			return c.giveUp(s, errors.New(first.Object.String()+" has failed"))
 		}
 		if err := s.next(ctx); errors.Is(err, late) {
+			if until == goalReady {
+				late = fmt.Errorf("%w: %s", late, cmp.Or(present.Outage(s.view.Diagnosis), s.focus.Lacks))
+			}
 			return c.giveUp(s, late)
 		} else if err != nil {
 			return err
@@ -108,7 +111,7 @@ func (c *cli) giveUp(s subject, reason error) error {
 }
 
 func (c *cli) reportGone(view session.View, last answer.Item) error {
-	return c.reportReached(view, answer.Item{Object: last.Object, State: answer.Gone, DeletionRequestedAt: last.DeletionRequestedAt}, goalGone)
+	return c.reportReached(view, answer.Item{Object: last.Object, State: answer.Gone, Health: answer.HealthUnknown, DeletionRequestedAt: last.DeletionRequestedAt}, goalGone)
 }
 
 func (c *cli) reportReached(view session.View, item answer.Item, reached goal) error {
@@ -119,15 +122,17 @@ func (c *cli) reportReached(view session.View, item answer.Item, reached goal) e
 
 // summarize sums up an answer, with nothing in it that changes by the clock alone.
 func summarize(s subject) string {
-	if since := s.view.Status.StaleSince; !since.IsZero() {
-		return "stale since " + present.Stamp(since)
+	if outage := present.Outage(s.view.Diagnosis); outage != "" {
+		return outage
 	}
 	if s.focus.Presence == answer.Unreadable {
 		return "not visible: " + s.focus.Hidden
 	}
 	parts := []string{string(s.focus.Item.State)}
-	if health := s.focus.Health; s.focus.Item.State == answer.Live && health.State != answer.HealthUnknown {
-		parts = append(parts, strings.TrimSuffix(string(health.State)+": "+health.Message, ": "))
+	if item := s.focus.Item; item.State == answer.Live {
+		if parts = []string{string(item.Health)}; len(item.Causes) == 0 {
+			parts[0] += ": " + s.focus.Lacks
+		}
 	}
 	for _, f := range s.focus.Item.Finalizers {
 		parts = append(parts, "held by "+f.Name)

@@ -35,7 +35,10 @@ func (c *cli) whyCommand() *cobra.Command {
 			return c.wait(ctx, s, until, timeout)
 		}
 		item := s.focus.Item
-		findings := item.State == answer.Stuck || item.State == answer.Live && len(item.Causes) > 0 && item.Causes[0].Code != answer.InProgress || item.Remediation != nil
+		findings := item.State == answer.Stuck || item.State == answer.Live && s.focus.Health.State == answer.Failing || item.Remediation != nil
+		if c.exitCode && item.Health == answer.HealthUnknown && !s.focus.Ready {
+			c.code = exitBlindSpots
+		}
 		return emit(c, s.view, []answer.Item{item}, findings, func() error { return c.print(present.Why(&item, s.view.ObservedAt)) })
 	})
 	command.Flags().Var(&until, "wait", "report changes until the object is gone, or with --wait=ready until it is healthy")

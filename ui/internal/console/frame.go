@@ -71,6 +71,8 @@ func (e *env) freshness() text.Line {
 			return line
 		}
 		line = line.Add(text.Plain, "  ")
+	case len(status.FailingChecks) > 0:
+		return text.Of(text.Bad, "○ /readyz fails: "+status.FailingChecks[0])
 	case !status.StaleSince.IsZero():
 	case status.Loaded < status.Kinds || status.Kinds == 0:
 		return text.Of(text.Warn, fmt.Sprintf("○ loading (%d of %d kinds)", status.Loaded, status.Kinds))

@@ -114,6 +114,8 @@ func (b *browser) emptiness() text.Line {
 		return text.Of(text.Plain, "Nothing matches the filter.")
 	case b.view.NamespaceAbsent:
 		return text.Of(text.Warn, "There is no namespace "+b.view.Question.Namespace+".")
+	case b.view.TooYoung > 0:
+		return text.Of(text.Warn, present.TooYoung(b.view.TooYoung, b.view.Question.OlderThan))
 	case len(b.view.BlindSpots) > 0:
 		return text.Of(text.Warn, fmt.Sprintf("%s, as far as can be seen (%s: blind spots).", b.front.nothing(), b.keyFor(keymap.BlindSpots)))
 	case !b.view.Status.StaleSince.IsZero():

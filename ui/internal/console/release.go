@@ -1,10 +1,12 @@
 package console
 
 import (
+	"maps"
 	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"github.com/holdup/holdup/kube"
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/object"
 	"github.com/holdup/holdup/ui/internal/present"
@@ -42,15 +44,40 @@ func (p *releasePage) lines() []text.Line {
 
 func (p *releasePage) update(msg tea.Msg) tea.Cmd {
 	command, _ := p.handle(msg)
-	if focus := p.focus(p.key); focus != nil && p.settledForRelease() && !p.sending && !p.written && !p.ended {
-		p.follow(focus)
+	if inspected, is := msg.(inspectedMsg); is {
+		inspected.apply()
+	}
+	if focus, earlier := p.focus(p.key), p.plan; focus != nil && p.settledForRelease() && !p.sending && !p.written && !p.ended {
+		if p.follow(focus); p.plan != nil && p.plan != earlier {
+			command = tea.Batch(command, p.inspect(p.plan))
+		}
 	}
 	return command
 }
 
+// inspectedMsg has, for each plan, a copy that knows what its backup will lack.
+type inspectedMsg map[*kube.Plan]*kube.Plan
+
+func (e *env) inspect(plans ...*kube.Plan) tea.Cmd {
+	copies := inspectedMsg{}
+	for _, plan := range plans {
+		copies[plan] = new(*plan)
+	}
+	return func() tea.Msg {
+		kube.Batch(slices.Collect(maps.Values(copies))).Inspect(e.ctx)
+		return copies
+	}
+}
+
+func (m inspectedMsg) apply() {
+	for plan, inspected := range m {
+		plan.BackupLacks = inspected.BackupLacks
+	}
+}
+
 // follow plans from the first complete answer, and again when the object or a caution changes.
 func (p *releasePage) follow(focus *answer.Focus) {
-	plan, err := p.Cluster.PlanRelease(focus, p.finalizer, true)
+	plan, err := p.Cluster.PlanRelease(focus, p.finalizer)
 	switch {
 	case err != nil:
 		p.plan, p.confirm, p.ended = nil, nil, true

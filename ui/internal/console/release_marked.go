@@ -37,7 +37,7 @@ type bulkPage struct {
 
 type bulkOption struct {
 	ready, needForce kube.Batch
-	summary          []text.Line
+	summary          func() []text.Line
 }
 
 // bulkMsg is one result, or with no result the end.
@@ -85,7 +85,7 @@ func (p *bulkPage) lines() []text.Line {
 	if len(p.options) > 1 {
 		option = "next finalizer"
 	}
-	return slices.Concat(p.status, p.failures, p.keys(option), p.options[p.at].summary)
+	return slices.Concat(p.status, p.failures, p.keys(option), p.options[p.at].summary())
 }
 
 func (p *bulkPage) update(msg tea.Msg) tea.Cmd {
@@ -112,14 +112,16 @@ func (p *bulkPage) update(msg tea.Msg) tea.Cmd {
 		if msg.page == p {
 			return p.take(msg)
 		}
+	case inspectedMsg:
+		msg.apply()
 	}
 	if p.options == nil && p.settledForRelease() {
-		p.plan()
+		return tea.Batch(p.inspect(p.plan()...), p.pager.update(msg))
 	}
 	return p.pager.update(msg)
 }
 
-func (p *bulkPage) plan() {
+func (p *bulkPage) plan() []*kube.Plan {
 	batches, items, seen := map[string]kube.Batch{}, map[*kube.Plan]*answer.Item{}, map[object.Key]bool{}
 	for i := range p.view.Focus {
 		focus := &p.view.Focus[i]
@@ -129,7 +131,7 @@ func (p *bulkPage) plan() {
 		}
 		seen[focus.Key] = true
 		for _, finalizer := range focus.Item.Finalizers {
-			if plan, err := p.Cluster.PlanRelease(focus, finalizer.Name, true); err == nil {
+			if plan, err := p.Cluster.PlanRelease(focus, finalizer.Name); err == nil {
 				batches[finalizer.Name], items[plan] = append(batches[finalizer.Name], plan), &focus.Item
 			}
 		}
@@ -137,15 +139,19 @@ func (p *bulkPage) plan() {
 	p.options = []bulkOption{}
 	for _, name := range slices.SortedFunc(maps.Keys(batches), func(a, b string) int { return cmp.Or(len(batches[b])-len(batches[a]), strings.Compare(a, b)) }) {
 		ready, needForce := batches[name].Split()
-		summary := present.BulkRelease(ready, needForce, items)
-		if others := len(p.list.marks) - len(batches[name]); others > 0 {
-			summary = append(summary, text.Line{}, text.Of(text.Plain, fmt.Sprintf("Marked, but gone or without %s: %d.", name, others)))
-		}
-		p.options = append(p.options, bulkOption{ready, needForce, summary})
+		others := len(p.list.marks) - len(batches[name])
+		p.options = append(p.options, bulkOption{ready, needForce, func() []text.Line {
+			summary := present.BulkRelease(ready, needForce, items)
+			if others > 0 {
+				summary = append(summary, text.Line{}, text.Of(text.Plain, fmt.Sprintf("Marked, but gone or without %s: %d.", name, others)))
+			}
+			return summary
+		}})
 	}
 	if len(p.options) > 0 {
 		p.prompt()
 	}
+	return slices.Collect(maps.Keys(items))
 }
 
 func (p *bulkPage) prompt() {

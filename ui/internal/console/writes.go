@@ -52,7 +52,7 @@ func (e *env) readFixes() tea.Cmd {
 	return func() tea.Msg {
 		msg := fixesMsg{in: map[string]*env{}}
 		for _, c := range connected {
-			standing, err := c.Cluster.Fixes()
+			standing, err := c.Cluster.Fixes(e.ctx)
 			msg.err = cmp.Or(msg.err, err)
 			for _, fix := range standing {
 				// Where two contexts lead to one cluster, the one that made the fix undoes it.

@@ -13,7 +13,7 @@ import (
 
 // Overview is what holds for the fleet as a whole: its blind spots, kinds and counts. It lists no objects.
 func Overview(members []Member, now time.Time) session.View {
-	view := session.View{Diagnosis: &answer.Diagnosis{ObservedAt: now, NamespaceAbsent: true}}
+	view := session.View{Diagnosis: &answer.Diagnosis{ObservedAt: now, NamespaceAbsent: true, NamespaceUnknown: true}}
 	// A cluster that is missing as a whole matters more than any one kind, so it comes first.
 	var whole, partial []answer.BlindSpot
 	served := map[object.Kind]bool{}
@@ -36,7 +36,8 @@ func Overview(members []Member, now time.Time) session.View {
 		if m.Observed() {
 			view.Question = m.View.Question
 		}
-		view.InTime += m.View.InTime
+		view.InTime, view.TooYoung, view.YoungDeletions = view.InTime+m.View.InTime, view.TooYoung+m.View.TooYoung, view.YoungDeletions+m.View.YoungDeletions
+		view.NamespaceUnknown = view.NamespaceUnknown && m.View.NamespaceUnknown
 		view.Pending = view.Pending || m.Awaited()
 		view.MoreChanges = view.MoreChanges || m.View.MoreChanges
 		view.NamespaceAbsent = view.NamespaceAbsent && m.View.NamespaceAbsent

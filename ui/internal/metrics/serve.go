@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/ui/internal/session"
+	"github.com/holdup/holdup/ui/internal/text"
 )
 
 // provisionalTimeout is how long the last settled diagnosis is served in place of newer, provisional ones. A cause
@@ -29,7 +31,11 @@ func Serve(ctx context.Context, listener net.Listener, s *session.Session, quest
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		if !c.isLive() {
-			http.Error(w, "loading, stale or unable to read the cluster", http.StatusServiceUnavailable)
+			reason := "loading, or unable to read the cluster"
+			if last := c.last.Load(); last != nil {
+				reason = cmp.Or(last.outage, reason)
+			}
+			http.Error(w, text.Clean(reason), http.StatusServiceUnavailable)
 			return
 		}
 		_, _ = fmt.Fprintln(w, "ok")

@@ -5,6 +5,7 @@ import (
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/object"
+	"github.com/holdup/holdup/ui/internal/present"
 	"github.com/holdup/holdup/ui/internal/session"
 )
 
@@ -17,6 +18,7 @@ type snapshot struct {
 
 	live         bool
 	failingKinds int
+	outage       string
 }
 
 // isLive tolerates a few failing kinds: one dead conversion webhook must not make holdup unready.
@@ -27,11 +29,14 @@ func isLive(view session.View) bool {
 // next returns the snapshot that follows s, which may be nil.
 func (s *snapshot) next(view session.View) *snapshot {
 	failing := view.Sync.Failing
-	next := &snapshot{view.Deletions, view.Problems, view.Derived, view.Remediations, view.BlindSpots, isLive(view), len(failing)}
+	next := &snapshot{view.Deletions, view.Problems, view.Derived, view.Remediations, view.BlindSpots, isLive(view), len(failing), present.Outage(view.Diagnosis)}
 	switch {
 	case s == nil:
 	case !next.live:
 		next.Deletions, next.Problems, next.Derived, next.Remediations = s.Deletions, s.Problems, s.Derived, s.Remediations
+		// A failing control plane is the one problem that is still seen, and the one that must page.
+		next.Problems = append(slices.DeleteFunc(slices.Clone(s.Problems), ofControlPlane),
+			slices.DeleteFunc(slices.Clone(view.Problems), func(item answer.Item) bool { return !ofControlPlane(item) })...)
 	case len(failing) > 0:
 		fails := func(ref answer.Ref) bool { return failing[object.Key{Cluster: ref.Cluster, Kind: ref.Key().Kind}] }
 		next.Deletions = keepUnreadable(s.Deletions, view.Deletions, fails)
@@ -62,4 +67,8 @@ func keepUnreadable(earlier, current []answer.Item, fails func(answer.Ref) bool)
 		}
 	}
 	return items
+}
+
+func ofControlPlane(item answer.Item) bool {
+	return slices.ContainsFunc(item.Causes, func(cause answer.Cause) bool { return cause.Code == answer.ControlPlaneFailing })
 }

@@ -3,7 +3,6 @@ package present
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -38,6 +37,11 @@ func BulkRelease(ready, skipped kube.Batch, items map[*kube.Plan]*answer.Item) (
 		if held := stillHeld(ready, items); held > 0 {
 			lines = append(lines, field("Still held", "").Add(text.Warn, Count(held, "object")+" will stay until another finalizer is removed"))
 		}
+		for _, group := range tally(ready, func(p *kube.Plan) string { return p.BackupLacks }) {
+			if group.text != "" {
+				lines = append(lines, field("Backup", "").Add(text.Warn, fmt.Sprintf("it lacks %s, as holdup saves no secrets (%s)", group.text, Count(group.count, "object"))))
+			}
+		}
 		lines = append(lines, Heading("Objects")...)
 		for i, plan := range ready {
 			if len(plan.Cautions) > 0 {
@@ -59,14 +63,14 @@ func BulkRelease(ready, skipped kube.Batch, items map[*kube.Plan]*answer.Item) (
 	return lines
 }
 
-// stillHeld counts the objects that have more finalizers than the batch removes.
-func stillHeld(batch kube.Batch, items map[*kube.Plan]*answer.Item) int {
-	left := map[answer.Ref]int{}
+// stillHeld counts the objects that have another finalizer than the one to be removed.
+func stillHeld(batch kube.Batch, items map[*kube.Plan]*answer.Item) (held int) {
 	for _, plan := range batch {
-		left[plan.Object] = cmp.Or(left[plan.Object], len(items[plan].Finalizers)) - 1
+		if len(items[plan].Finalizers) > 1 {
+			held++
+		}
 	}
-	maps.DeleteFunc(left, func(_ answer.Ref, finalizers int) bool { return finalizers == 0 })
-	return len(left)
+	return held
 }
 
 type group struct {

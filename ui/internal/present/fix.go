@@ -37,7 +37,7 @@ func Plan(title string, plan *kube.Plan) []text.Line {
 	} else if plan.Temporary {
 		add("Undo", text.Warn, "it is temporary; undo it once the wait has cleared")
 	}
-	lines = append(lines, Heading("Change, from the server's dry run")...)
+	lines = slices.Concat(lines, backupLacks(plan.BackupLacks), Heading("Change, from the server's dry run"))
 	if plan.Finalizer != "" {
 		lines = append(lines, text.Of(text.Strong, "  finalizers"), text.Of(text.Bad, "- "+plan.Finalizer))
 	}
@@ -64,7 +64,14 @@ func Outcome(done string, outcome kube.Outcome) (lines []text.Line) {
 	if outcome.Backup != "" {
 		lines = append(lines, text.Of(text.Plain, "Backup: "+outcome.Backup).Verbatim())
 	}
-	return lines
+	return append(lines, backupLacks(outcome.BackupLacks)...)
+}
+
+func backupLacks(paths string) []text.Line {
+	if paths == "" {
+		return nil
+	}
+	return []text.Line{text.Of(text.Warn, "The backup cannot restore the object: ").Hang().Add(text.Plain, "holdup saves no secrets, so it lacks "+paths+".")}
 }
 
 var plainWord = regexp.MustCompile(`^[\w./:@,+-][\w./:@,+=-]*$`)
@@ -96,8 +103,7 @@ func Cleared(before answer.Ref, after *answer.Focus) bool {
 	if after.Presence != answer.Found {
 		return after.Presence == answer.Absent
 	}
-	unwell := after.Health.State == answer.Failing || after.Health.State == answer.Progressing
-	return after.Item.Object.UID != before.UID || after.Item.State == answer.Live && len(after.Item.Causes) == 0 && !unwell
+	return after.Item.Object.UID != before.UID || after.Ready || after.Item.State == answer.Live && after.Item.Health == answer.Suspended
 }
 
 // AfterFix says whether the wait cleared, and what holds the object if not. Fixed is the cause that the step was for.

@@ -92,8 +92,7 @@ func PreflightVerdict(d *answer.Diagnosis) []text.Line {
 	case impact.Drain:
 		extent = "No Pod would be evicted."
 	}
-	unsure := len(impact.NotChecked)+len(d.BlindSpots) > 0
-	if unsure {
+	if d.Unchecked() {
 		extent = strings.Replace(extent, "Nothing else", "Nothing else that is visible", 1) + " Some things could not be checked; see the end."
 	}
 	if impact.Refused {
@@ -102,12 +101,12 @@ func PreflightVerdict(d *answer.Diagnosis) []text.Line {
 		}
 		harms, extent = slices.Insert(harms, 0, "it would be refused"), strings.Replace(extent, "It would", "It would then", 1)
 	}
-	if len(harms) > 0 {
+	if d.Verdict() == answer.NotSafe {
 		return []text.Line{label(text.Bad, "NOT SAFE").Add(text.Strong, request+": "+strings.Join(harms, "; ")+"."), label(text.Plain, "").Add(text.Plain, extent)}
 	}
 	const nothing = "Nothing was found that hangs, breaks, is refused or is left behind."
 	heading := label(text.Good, "CLEAR")
-	if unsure || len(others) > 0 && !impact.Drain || len(impact.Notes) > 0 {
+	if d.Verdict() == answer.Caution {
 		heading = label(text.Warn, "CAUTION")
 	}
 	return []text.Line{heading.Add(text.Strong, request+". "+extent), label(text.Plain, "").Add(text.Plain, nothing)}

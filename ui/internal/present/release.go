@@ -18,7 +18,7 @@ func Release(item *answer.Item, plan *kube.Plan, now time.Time) []text.Line {
 	}, cautions(plan.Cautions), []text.Line{
 		field("Cluster", plan.Cluster), field("Waits for", f.WaitsFor), field("If removed", "").Add(text.Warn, "it leaves "+f.IfRemoved), field("Controller", "").Join(controller(f.Controller)),
 		version(plan),
-	})
+	}, backupLacks(plan.BackupLacks))
 	for _, cause := range Distinct(item.Causes) {
 		safer := cause.Cause.Explained()
 		safer.Next = slices.DeleteFunc(slices.Clone(safer.Next), func(step answer.Step) bool { return step.LastResort })

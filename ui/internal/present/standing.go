@@ -1,6 +1,8 @@
 package present
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
@@ -31,7 +33,26 @@ func Standing(item *answer.Item, now time.Time) text.Line {
 			return text.Of(text.Bad, "has had a problem for "+AgeOf(item, item.Since, now))
 		}
 	}
-	return text.Of(text.Plain, "not being deleted")
+	switch item.Health {
+	case answer.Healthy:
+		return text.Of(text.Good, "reports no trouble")
+	case answer.Failing:
+		return text.Of(text.Bad, "is failing")
+	case answer.Progressing:
+		return text.Of(text.Warn, "is not ready yet")
+	case answer.Suspended:
+		return text.Of(text.Warn, "is suspended")
+	case answer.HealthUnknown:
+	}
+	return text.Of(text.Plain, "does not say how it is")
+}
+
+// TooYoung tells of the problems that are younger than the threshold. It is empty if there are none.
+func TooYoung(count int, threshold time.Duration) string {
+	if count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s began in the last %s; --older-than 0s shows them.", Count(count, "problem"), Age(time.Unix(0, 0), time.Unix(0, 0).Add(threshold)))
 }
 
 // AgeOf is Age for a time of an item. One that is only a lower bound reads ">=5m".
@@ -40,4 +61,16 @@ func AgeOf(item *answer.Item, since, now time.Time) string {
 		return ">=" + Age(since, now)
 	}
 	return Age(since, now)
+}
+
+// Outage says why the data is stale. It is empty if it is not.
+func Outage(d *answer.Diagnosis) string {
+	if d.Status.StaleSince.IsZero() {
+		return ""
+	}
+	words := "stale since " + Stamp(d.Status.StaleSince)
+	if at := slices.IndexFunc(d.BlindSpots, func(spot answer.BlindSpot) bool { return spot.Cluster == "" && spot.Reason.Outage() }); at >= 0 {
+		words += fmt.Sprintf(" (%s): %s", d.BlindSpots[at].Reason, d.BlindSpots[at].Message)
+	}
+	return words
 }

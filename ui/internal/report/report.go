@@ -22,7 +22,11 @@ const (
 
 // Content is what a report covers.
 type Content struct {
-	Cluster      string
+	Cluster string
+	// Namespace is set where the report covers no other.
+	Namespace string
+	// Young words the problems that are too young to be listed.
+	Young        string
 	At           time.Time
 	Items        []answer.Item
 	Remediations []answer.Remediation
@@ -31,9 +35,12 @@ type Content struct {
 	Fleet []Part
 }
 
-// OfCluster is the content of a report on everything.
-func OfCluster(cluster string, d *answer.Diagnosis) Content {
-	return Content{Cluster: cluster, At: d.ObservedAt, Items: slices.Concat(d.Deletions, d.Problems), Remediations: d.Remediations, BlindSpots: d.BlindSpots}
+// OfCluster is the content of a report on all that a question covers.
+func OfCluster(cluster string, q answer.Question, d *answer.Diagnosis) Content {
+	return Content{
+		Cluster: cluster, Namespace: q.Namespace, Young: present.TooYoung(d.TooYoung, q.OlderThan), At: d.ObservedAt,
+		Items: slices.Concat(d.Deletions, d.Problems), Remediations: d.Remediations, BlindSpots: d.BlindSpots,
+	}
 }
 
 // OfItem is the content of a report on one object.
@@ -89,7 +96,12 @@ func (w *writer) code(script string) {
 // Markdown writes the report: a summary, and then a section for each root cause, the widest harm first.
 func Markdown(content Content) string {
 	w := &writer{}
-	w.line("# holdup report: %s\n", content.Cluster)
+	if content.Namespace == "" {
+		w.line("# holdup report: %s\n", content.Cluster)
+	} else {
+		w.line("# holdup report: %s, namespace %s\n", content.Cluster, content.Namespace)
+		w.line("It covers only the namespace %s, and what affects it.", content.Namespace)
+	}
 	w.line("Observed at %s. All times are UTC.", present.Stamp(content.At))
 	groups := content.groups()
 	w.summary(content, groups)
@@ -141,11 +153,16 @@ func (w *writer) summary(content Content, groups []*present.Group) {
 		if item.State == answer.Gone && len(item.Causes) > 0 {
 			w.line("The causes are those from just before it went.")
 		}
+	case len(content.Items) == 0 && (content.Young != "" || len(content.BlindSpots) > 0):
+		w.line("Nothing is listed, which does not show that all is well.")
 	case len(content.Items) == 0:
-		w.line("Nothing visible is stuck, and there is no problem.")
+		w.line("Nothing is stuck, and there is no problem.")
 	default:
 		w.line("%s and %s, with %s.", present.Count(states[answer.Stuck], "stuck deletion"),
 			present.Count(len(content.Items)-states[answer.Stuck], "other problem"), present.Count(len(groups), "root cause"))
+	}
+	if content.Young != "" {
+		w.line("%s", content.Young)
 	}
 	if n := len(content.Remediations); n > 0 {
 		w.line("%s under a NodeHealthCheck.", present.Count(n, "unhealthy node"))

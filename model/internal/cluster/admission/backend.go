@@ -42,7 +42,7 @@ func backendOf(r *query.Reader, user *object.Object, ref *admissionv1.ServiceRef
 		return backend{evidence: []string{"Its backend is " + key.String()}, next: []action.Step{restore}}
 	case r.WouldDelete(key):
 		return backend{true, []string{"Its " + key.String() + " goes in the same deletion"}, []action.Step{{Text: "Delete what needs the webhook first, and its backend last"}}}
-	case !withoutEndpoints(r, service):
+	case !WithoutEndpoints(r, service):
 		return backend{evidence: []string{"Its backend is " + key.String() + ", which is not shown to be down"}, next: []action.Step{restore}}
 	}
 	dead := backend{true, []string{"Its " + key.String() + " has no ready endpoint"}, []action.Step{restore}}
@@ -52,7 +52,8 @@ func backendOf(r *query.Reader, user *object.Object, ref *admissionv1.ServiceRef
 	return dead
 }
 
-func withoutEndpoints(r *query.Reader, service *object.Object) bool {
+// WithoutEndpoints reports whether a Service is shown to have no ready endpoint.
+func WithoutEndpoints(r *query.Reader, service *object.Object) bool {
 	if object.As[corev1.Service](service).Spec.Type == corev1.ServiceTypeExternalName {
 		return false
 	}

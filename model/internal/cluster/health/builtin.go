@@ -16,7 +16,7 @@ import (
 	"github.com/holdup/holdup/model/object"
 )
 
-var builtInReads = reads.All(workload.Reads, workload.ProgressReads,
+var builtInReads = reads.All(workload.Reads, workload.ProgressReads, reads.Optional(reads.Fields(fields.Budget, "status.currentHealthy,desiredHealthy")),
 	reads.Fields(fields.Job, "spec.suspend"), reads.Fields(fields.CronJob, "spec.suspend"), reads.Watch(object.Service, "spec.type", "status.loadBalancer"),
 	reads.Fields(fields.Ingress, "status.loadBalancer"), reads.Fields(fields.Claim, "status.phase"), reads.Fields(fields.Volume, "status.phase,message"))
 
@@ -33,8 +33,8 @@ func builtIn(o *object.Object) (answer.Health, bool) {
 		return ofNode(o), true
 	case object.Service, fields.Ingress:
 		return ofAddress(o), true
-	case fields.Budget: // that it allows no disruption may be what its owner wants
-		return answer.Health{State: answer.HealthUnknown}, true
+	case fields.Budget:
+		return ofBudget(o), true
 	}
 	return answer.Health{}, false
 }
@@ -132,4 +132,12 @@ func ofAddress(o *object.Object) answer.Health {
 		return answer.Health{State: answer.Progressing, Reason: "NoAddress", Message: "its load balancer has no address"}
 	}
 	return answer.Health{State: answer.HealthUnknown}
+}
+
+// ofBudget does not mind that it allows no disruption, which may be what its owner wants.
+func ofBudget(o *object.Object) answer.Health {
+	if healthy, wanted := fields.Get(o, "status.currentHealthy").Int(), fields.Get(o, "status.desiredHealthy").Int(); healthy < wanted {
+		return answer.Health{State: answer.Progressing, Reason: "InsufficientPods", Message: fmt.Sprintf("%d Pods are healthy, and %d must be", healthy, wanted)}
+	}
+	return answer.Health{State: answer.Healthy, Reason: "SufficientPods"}
 }

@@ -16,12 +16,10 @@ import (
 )
 
 // Reads are the fields that Of reads.
-var Reads = reads.All(fields.Reads, ErrorReads, builtInReads, stateReads, reads.FieldsOf(reads.CustomKinds,
-	"spec.paused,suspend", "status.observedGeneration,ready,readyToUse,replicas,readyReplicas", "status.conditions.severity",
-	"status.*.conditions.type,status,reason,message,lastTransitionTime,observedGeneration"))
-
-// OptionalReads are fields that Of reads where they were kept. A recording without them is judged by the others.
-var OptionalReads = reads.FieldsOf(reads.CustomKinds, "spec.replicas", "status.robustness,description,*Message", "status.*Errors.message", "status.*.errors.message")
+var Reads = reads.All(fields.Reads, ErrorReads, builtInReads, stateReads, kindReads,
+	reads.Optional(reads.FieldsOf(reads.CustomKinds, "spec.replicas", "status.robustness,description,*Message", "status.*Errors.message", "status.*.errors.message")), reads.FieldsOf(reads.CustomKinds,
+		"spec.paused,suspend", "status.observedGeneration,ready,readyToUse,replicas,readyReplicas", "status.conditions.severity",
+		"status.*.conditions.type,status,reason,message,lastTransitionTime,observedGeneration"))
 
 // Of returns an object's health. The object must have its body.
 func Of(o *object.Object) answer.Health {
@@ -58,6 +56,11 @@ func byConvention(o *object.Object) answer.Health {
 		if health := convention(); health.State != "" {
 			return s.explained(s.unlessScaledToZero(health))
 		}
+	}
+	if len(s.states) > 0 {
+		return answer.Health{State: answer.HealthUnknown, Message: fmt.Sprintf("its status says %q, which holdup does not know", s.states[0].text)}
+	} else if len(s.conditions) > 0 {
+		return answer.Health{State: answer.HealthUnknown, Message: "holdup does not know its condition " + fields.Describe(s.conditions[0])}
 	}
 	return answer.Health{State: answer.HealthUnknown}
 }

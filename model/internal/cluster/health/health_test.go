@@ -86,7 +86,7 @@ func healthOf(t *testing.T, body string) answer.Health {
 	if err != nil {
 		t.Fatal(err)
 	}
-	o, err := model.Decode(&object.Type{Kind: object.Kind{Group: "example.com", Name: "Widget"}}, string(document))
+	o, err := model.NewIntake(nil).Decode(&object.Type{Kind: object.Kind{Group: "example.com", Name: "Widget"}}, string(document))
 	if err != nil {
 		t.Fatal(err)
 	}

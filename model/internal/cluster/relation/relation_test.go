@@ -27,7 +27,7 @@ func read(t *testing.T, documents ...string) (*query.Reader, *object.Object) {
 	for _, document := range documents {
 		kind := object.KindOf(gjson.Get(document, "apiVersion").Str, gjson.Get(document, "kind").Str)
 		types[kind] = cmp.Or(types[kind], &object.Type{Kind: kind, Namespaced: gjson.Get(document, "metadata.namespace").Exists()})
-		o, err := model.Decode(types[kind], document)
+		o, err := model.NewIntake(nil).Decode(types[kind], document)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -15,7 +15,7 @@ import (
 )
 
 func replicaSet(t rapid.TB, template string) *object.Object {
-	o, err := model.Decode(&object.Type{Kind: fields.ReplicaSet}, `{"metadata":{"name":"web"},"spec":{"template":`+template+`}}`)
+	o, err := model.NewIntake(nil).Decode(&object.Type{Kind: fields.ReplicaSet}, `{"metadata":{"name":"web"},"spec":{"template":`+template+`}}`)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -22,6 +22,8 @@ var fixes = map[Constraint]string{
 	AntiAffinity: "Add a Node, run fewer replicas, or make the anti-affinity preferred instead of required",
 	Spread:       "Add a Node in that domain, or set whenUnsatisfiable to ScheduleAnyway",
 	NodeDown:     "Bring the Node back, or add another",
+	Leaving:      "Add another Node, or wait for the autoscaler to add one; a Pod that tolerates this taint would go down with its Node",
+	Starting:     "Check the agent or cloud controller that has to remove the taint; the Node cannot run Pods before that",
 	Cordon:       "Uncordon a Node, or add another",
 	Pressure:     "Relieve the Node, or add another",
 	HostPort:     "Use another host port, run fewer replicas, or add a Node",

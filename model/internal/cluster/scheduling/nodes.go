@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -128,8 +129,22 @@ func taintClass(key string) Constraint {
 	case corev1.TaintNodeMemoryPressure, corev1.TaintNodeDiskPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeNetworkUnavailable:
 		return Pressure
 	}
+	// Autoscalers, cloud controllers and node agents each have a key of their own, which says what it is for.
+	switch {
+	case leavingTaint.MatchString(key):
+		return Leaving
+	case startingTaint.MatchString(key):
+		return Starting
+	}
 	return lasting
 }
+
+var (
+	leavingTaint  = regexp.MustCompile(`(?i)tobedeleted|deletioncandidate|\b(disrupt(ed|ion)|terminat(ing|ion)|drain(ing)?|scale-?down|decommission(ed|ing)?|remediation|spot-itn)\b`)
+	startingTaint = regexp.MustCompile(`(?i)\b(uninitiali[sz]ed|unregistered|initiali[sz]ing|not-?ready|startup|readiness)\b`)
+	// passing are the classes of the taints that stand for a Node's present state.
+	passing = []Constraint{NodeDown, Leaving, Starting, Cordon, Pressure}
+)
 
 const lasting = Taint
 
@@ -153,7 +168,7 @@ func (p *placement) untolerated(n node, class Constraint) (names []string) {
 func (p *placement) taints() { p.keepTolerated(lasting) }
 
 func (p *placement) availability() {
-	for _, class := range []Constraint{NodeDown, Cordon, Pressure} {
+	for _, class := range passing {
 		p.keepTolerated(class)
 	}
 }
@@ -165,6 +180,7 @@ func (p *placement) keepTolerated(class Constraint) {
 			return "its Nodes are " + state, usable(stopped) + " is " + state, stopped[0].Name + ", which is " + state
 		}
 		taints := strings.Join(p.untolerated(stopped[0], class), " and ")
-		return "taint " + taints, usable(stopped) + " has a taint that it does not tolerate", stopped[0].Name + ", which has the taint " + taints
+		state := map[Constraint]string{Leaving: " is being removed", Starting: " is not initialised yet"}[class]
+		return "taint " + taints, usable(stopped) + cmp.Or(state, " has a taint that it does not tolerate"), stopped[0].Name + ", which has the taint " + taints
 	})
 }

@@ -141,7 +141,7 @@ func (p *placement) emptiestDomain(c corev1.TopologySpreadConstraint, count func
 	for _, n := range p.nodes.all {
 		value, labelled := n.Labels[c.TopologyKey]
 		matches, _ := required.Match(n.Node)
-		tainted := slices.ContainsFunc([]Constraint{lasting, NodeDown, Cordon, Pressure}, func(class Constraint) bool { return len(p.untolerated(n, class)) > 0 })
+		tainted := slices.ContainsFunc(append([]Constraint{lasting}, passing...), func(class Constraint) bool { return len(p.untolerated(n, class)) > 0 })
 		if !labelled || !matches && (c.NodeAffinityPolicy == nil || *c.NodeAffinityPolicy == corev1.NodeInclusionPolicyHonor) ||
 			tainted && c.NodeTaintsPolicy != nil && *c.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor {
 			continue

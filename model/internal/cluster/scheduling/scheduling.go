@@ -41,6 +41,8 @@ const (
 	AntiAffinity Constraint = "Pod anti-affinity"
 	Spread       Constraint = "topology spread"
 	NodeDown     Constraint = "Node not Ready"
+	Leaving      Constraint = "Node being removed"
+	Starting     Constraint = "Node not initialised"
 	Cordon       Constraint = "cordon"
 	Pressure     Constraint = "Node condition"
 	HostPort     Constraint = "host port"

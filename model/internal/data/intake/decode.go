@@ -22,7 +22,7 @@ func (in *Intake) Decode(t *object.Type, document gjson.Result) (*object.Object,
 	o := in.Metadata(t, meta)
 	o.Body = &object.Body{JSON: []byte("{}"), ResourceVersion: o.ResourceVersion}
 	if t.Kind != object.Secret {
-		o.Body.JSON = bytes.Clone(in.shapeOf(t.Kind).prune(make([]byte, 0, 1024), document))
+		o.Body.JSON = bytes.Clone(in.shapeOf(t.Kind).prune(make([]byte, 0, 1024), document, in.mask))
 	}
 	return o, nil
 }
@@ -55,6 +55,8 @@ func managedFieldsEntry(value gjson.Result) (entry metav1.ManagedFieldsEntry) {
 		switch key.Str {
 		case "manager":
 			entry.Manager = strings.Clone(value.Str)
+		case "operation":
+			entry.Operation = metav1.ManagedFieldsOperationType(value.Str)
 		case "subresource":
 			entry.Subresource = value.Str
 		case "time":

@@ -13,6 +13,7 @@ import (
 // Intake trims to one set of declarations. It is safe for concurrent use.
 type Intake struct {
 	reads       reads.Set
+	mask        func(string) string
 	annotations []string
 	watched     map[reads.Kinds]bool
 	// shapes holds a *shape for each object.Kind that has been met.
@@ -21,9 +22,9 @@ type Intake struct {
 	compiled sync.Map
 }
 
-// New returns an intake that keeps what is declared.
-func New(declared reads.Set) *Intake {
-	in := &Intake{reads: declared, watched: map[reads.Kinds]bool{}}
+// New returns an intake that keeps what is declared. Every text that it keeps passes through mask.
+func New(declared reads.Set, mask func(string) string) *Intake {
+	in := &Intake{reads: declared, mask: mask, watched: map[reads.Kinds]bool{}}
 	for _, read := range declared {
 		in.watched[read.Kinds], in.annotations = in.watched[read.Kinds] || read.Watched, append(in.annotations, read.Annotations...)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/intake"
 	"github.com/holdup/holdup/model/internal/rules"
+	"github.com/holdup/holdup/model/internal/text/mask"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -18,7 +19,7 @@ const (
 	redacted    = "[redacted]"
 )
 
-var shipped = intake.New(rules.Reads(nil))
+var shipped = intake.New(rules.Reads(nil), mask.Text)
 
 func TestWhatEnters(t *testing.T) {
 	for _, c := range []struct {
@@ -52,41 +53,5 @@ func TestWhatEnters(t *testing.T) {
 				t.Errorf("kept %s (%v), want %s and no canary", kept, err, c.keeps)
 			}
 		})
-	}
-}
-
-func TestRedact(t *testing.T) {
-	for text, want := range map[string]string{
-		`a --password=x1 --ip=b`:                     `a --password=[redacted] --ip=b`,
-		`--db-passwd x1`:                             `--db-passwd [redacted]`,
-		`--password="x 1" b`:                         `--password="[redacted]" b`,
-		`--password 'x 1'`:                           `--password '[redacted]'`,
-		`{\"--password\":\"x1\"}`:                    `{\"--password\":\"[redacted]\"}`,
-		`["--password", "x1", "-v"]`:                 `["--password", "[redacted]", "-v"]`,
-		`map[--password:x1]`:                         `map[--password:[redacted]]`,
-		`amqp://u:p@ss@mq:5672/v x@y`:                `amqp://u:[redacted]@mq:5672/v x@y`,
-		`redis://:x1@cache`:                          `redis://:[redacted]@cache`,
-		`https://ghp_0123456789abcdefgh@git/a`:       `https://[redacted]@git/a`,
-		`https://h/p?a=1&access_token=x1&b=2`:        `https://h/p?a=1&access_token=[redacted]&b=2`,
-		`ssh://git@host:22/a and https://h:8443/a@b`: `ssh://git@host:22/a and https://h:8443/a@b`,
-		`{"user":"u","dbPassword": "x 1"}`:           `{"user":"u","dbPassword": "[redacted]"}`,
-		`the password is wrong`:                      `the password is wrong`,
-	} {
-		if got := intake.Redact(text); got != want || intake.Redact(got) != got {
-			t.Errorf("%s becomes %s and then %s, want %s", text, got, intake.Redact(got), want)
-		}
-	}
-}
-
-func TestScrub(t *testing.T) {
-	for kind, document := range map[object.Kind]string{
-		object.Secret:  `{"metadata":{"name":"kept","annotations":{"a":"canary"}},"stringData":{"a":"canary"}}`,
-		object.Pod:     `{"metadata":{"name":"kept","managedFields":["canary"],"annotations":{"` + lastApplied + `":"canary"}},"spec":[{"login":"canary"}]}`,
-		{Name: "Env"}:  `{"env":[{"name":"DB_PASSWORD","value":"canary"},{"name":"github.token","value":"canary"},{"name":"TOKEN_URL","value":"kept"}]}`,
-		{Name: "Spec"}: `{"spec":{"rootPassword":"canary","password":{"secretKeyRef":{"name":"kept"}}}}`,
-	} {
-		if got, err := shipped.Scrub(kind, []byte(document), []string{"login"}); err != nil || strings.Contains(string(got), "canary") || !strings.Contains(string(got), "kept") {
-			t.Errorf("%s is scrubbed to %s (%v)", kind.Name, got, err)
-		}
 	}
 }

@@ -18,7 +18,8 @@ import (
 // maxAnnotation drops a declared annotation that holds a whole document.
 const maxAnnotation = 2048
 
-func (in *Intake) keepsAnnotation(key, value string) bool {
+// KeepsAnnotation reports whether an annotation is declared, and of a size that is kept.
+func (in *Intake) KeepsAnnotation(key, value string) bool {
 	return len(value) <= maxAnnotation && reads.MatchAnnotation(in.annotations, key)
 }
 
@@ -27,8 +28,8 @@ func (in *Intake) Metadata(t *object.Type, meta *metav1.ObjectMeta) *object.Obje
 	o := &object.Object{
 		Type: t, Namespace: intern(meta.Namespace), Name: meta.Name, UID: string(meta.UID),
 		ResourceVersion: meta.ResourceVersion, Generation: meta.Generation, Created: meta.CreationTimestamp.UTC(),
-		Labels:      pairs(meta.Labels, func(string, string) bool { return true }),
-		Annotations: pairs(meta.Annotations, in.keepsAnnotation),
+		Labels:      in.pairs(meta.Labels, func(string, string) bool { return true }),
+		Annotations: in.pairs(meta.Annotations, in.KeepsAnnotation),
 		Writes:      writes(t.Kind, meta),
 	}
 	for _, owner := range meta.OwnerReferences {
@@ -76,14 +77,14 @@ func finalizer(name string, managed []metav1.ManagedFieldsEntry) object.Finalize
 	return found
 }
 
-func pairs(all map[string]string, keep func(key, value string) bool) object.Pairs {
+func (in *Intake) pairs(all map[string]string, keep func(key, value string) bool) object.Pairs {
 	var kept object.Pairs
 	for key, value := range all {
 		if keep(key, value) {
 			if kept == nil {
 				kept = make(object.Pairs, 0, len(all))
 			}
-			kept = append(kept, [2]string{intern(key), intern(Redact(value))})
+			kept = append(kept, [2]string{intern(key), intern(in.mask(value))})
 		}
 	}
 	slices.SortFunc(kept, func(a, b [2]string) int { return strings.Compare(a[0], b[0]) })

@@ -134,15 +134,15 @@ func (s *shape) member(name string) *shape {
 const maxText = 64 << 10
 
 // prune appends the kept parts of value to out, as compact JSON. It appends nothing where a search finds nothing.
-func (s *shape) prune(out []byte, value gjson.Result) []byte {
+func (s *shape) prune(out []byte, value gjson.Result, mask func(string) string) []byte {
 	searching := s.searching && !s.whole
 	switch {
 	case len(s.flags) > 0:
-		return appendFlags(out, value, s.flags)
+		return appendFlags(out, value, s.flags, mask)
 	case value.Type != gjson.JSON && !s.whole && !s.scalar:
 		return out
 	case value.Type == gjson.String:
-		return gjson.AppendJSONString(out, Redact(strings.ToValidUTF8(value.Str[:min(len(value.Str), maxText)], "")))
+		return gjson.AppendJSONString(out, mask(strings.ToValidUTF8(value.Str[:min(len(value.Str), maxText)], "")))
 	case value.Type != gjson.JSON:
 		return append(out, value.Raw...)
 	}
@@ -162,7 +162,7 @@ func (s *shape) prune(out []byte, value gjson.Result) []byte {
 			out = append(append(out, name.Raw...), ':')
 		}
 		opened := len(out)
-		if out = child.prune(out, member); len(out) == opened {
+		if out = child.prune(out, member, mask); len(out) == opened {
 			out = out[:before]
 		}
 		return true
@@ -183,7 +183,7 @@ func (s *shape) prune(out []byte, value gjson.Result) []byte {
 }
 
 // appendFlags writes each kept flag as "--name=value", however it was spelled. Other arguments may hold credentials.
-func appendFlags(out []byte, list gjson.Result, kept []string) []byte {
+func appendFlags(out []byte, list gjson.Result, kept []string, mask func(string) string) []byte {
 	start, arguments := len(out), list.Array()
 	out = append(out, '[')
 	for i, argument := range arguments {
@@ -200,7 +200,7 @@ func appendFlags(out []byte, list gjson.Result, kept []string) []byte {
 		if len(out) > start+1 {
 			out = append(out, ',')
 		}
-		out = gjson.AppendJSONString(out, name+"="+Redact(value))
+		out = gjson.AppendJSONString(out, name+"="+mask(value))
 	}
 	return append(out, ']')
 }

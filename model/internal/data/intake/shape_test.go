@@ -61,7 +61,7 @@ func TestShapesKeepWhatPathsSelect(t *testing.T) {
 			paths = append(paths, "a."+strings.Join(path, "."))
 		}
 		var leaves [][]string
-		kept := string(compile(paths).prune(nil, gjson.Parse(drawDocument(t, nil, &leaves))))
+		kept := string(compile(paths).prune(nil, gjson.Parse(drawDocument(t, nil, &leaves)), strings.Clone))
 		if !gjson.Valid(kept) {
 			t.Fatalf("%q keep %s, which is no JSON", paths, kept)
 		}

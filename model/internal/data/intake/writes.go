@@ -57,7 +57,9 @@ func writes(kind object.Kind, meta *metav1.ObjectMeta) []object.Write {
 		case reporters > 1:
 			paths = conditionTypes(e.FieldsV1.GetRawBytes())
 		}
-		all[i] = object.NewWrite(at, e.Manager, role, paths)
+		if all[i] = object.NewWrite(at, e.Manager, role, paths); e.Operation == metav1.ManagedFieldsOperationApply {
+			all[i] = all[i].AsApplied()
+		}
 	}
 	return all
 }

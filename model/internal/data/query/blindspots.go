@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/store"
 	"github.com/holdup/holdup/model/object"
 )
@@ -30,6 +31,9 @@ func Status(s *store.Store) answer.Status {
 			status.Confined = max(status.Confined, c.Namespace)
 		}
 	}
+	if readiness := s.Reading(object.Probe{Subject: object.Readiness}); readiness.StoreFails() {
+		status.StaleSince, status.FailingChecks = fields.Earliest(status.StaleSince, readiness.Since), readiness.FailingChecks
+	}
 	for _, unfinished := range loading {
 		if !unfinished {
 			status.Loaded++
@@ -47,6 +51,9 @@ func forbiddenAtLarge(s *store.Store, c *object.Coverage) bool {
 // no blind spot there.
 func (r *Reader) BlindSpots(namespace string) []answer.BlindSpot {
 	gaps := slices.Collect(maps.Values(r.unreported))
+	if readiness := r.store.Reading(object.Probe{Subject: object.Readiness}); readiness.StoreFails() {
+		gaps = append(gaps, &object.Coverage{Reason: object.ControlPlaneFailing, Message: readiness.DescribeChecks()})
+	}
 	for _, name := range r.store.Clusters() {
 		for _, failed := range r.store.Discovery(name).Failed {
 			gaps = append(gaps, &failed)

@@ -115,7 +115,7 @@ type keptKey struct {
 	kind     object.Kind
 }
 
-// Keeps reports whether the source holds all that is declared of the object's kind, and of the kinds that the set names.
+// Keeps reports whether the source holds all that is required of the object's kind, and of the kinds that the set names.
 // Where it does not, that is a gap: a field that was not kept is unreadable, not unset.
 func (r *Reader) Keeps(declared reads.Set, o *object.Object) bool {
 	home := r.store.Discovery("")
@@ -123,6 +123,7 @@ func (r *Reader) Keeps(declared reads.Set, o *object.Object) bool {
 		return true
 	}
 	return Memo(r, keptKey{&declared[0], o.Type.Kind}, func(r *Reader) bool {
+		declared := declared.Required()
 		for _, t := range r.Types(o.Type.Cluster) {
 			named := slices.ContainsFunc(declared, func(read reads.Read) bool { return read.Kinds == reads.KindsOf(t.Kind) })
 			if !named && t.Kind != o.Type.Kind {

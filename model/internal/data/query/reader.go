@@ -51,6 +51,13 @@ func New(s *store.Store, now time.Time) *Reader {
 // Fork returns a reader of the same snapshot with no gaps yet.
 func (r *Reader) Fork() *Reader { return &Reader{pass: r.pass, snapshot: r.snapshot} }
 
+// Aside runs lookups that only add to an answer. What they cannot read takes nothing from it, and what is pending still counts.
+func (r *Reader) Aside(look func(*Reader)) {
+	own := r.Fork()
+	look(own)
+	r.Pending = r.Pending || own.Pending
+}
+
 // Simulate returns a reader for which these objects count as being deleted.
 func (r *Reader) Simulate(wouldDelete map[object.Key]bool) *Reader {
 	return &Reader{pass: r.pass, snapshot: &snapshot{wouldDelete, map[any]memo{}, map[object.Key]syncState{}}}

@@ -161,6 +161,9 @@ func (r *Reader) Resource(key object.Key) string {
 	if t := r.store.Type(key.Cluster, key.Kind); t != nil {
 		return t.Resource
 	}
+	if strings.Contains(key.Kind.Name, "/") { // a subresource or a path, from RecordFailure
+		return key.Kind.Name
+	}
 	plural, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: key.Kind.Name})
 	return plural.Resource
 }

@@ -52,6 +52,8 @@ type Read struct {
 	Annotations []string
 	// Watched kinds are small and much read, so their bodies are watched. Others are fetched when a rule asks.
 	Watched bool
+	// Optional is set where the rule answers without it, so that it still runs on a recording that lacks it.
+	Optional bool
 }
 
 // Set is what a rule or a package reads.
@@ -73,6 +75,20 @@ func Annotations(keys ...string) Set { return Set{{Annotations: keys}} }
 
 // All joins declarations.
 func All(sets ...Set) Set { return slices.Concat(sets...) }
+
+// Optional joins declarations that only add to an answer. What a released rule comes to read has to be among them.
+func Optional(sets ...Set) Set {
+	all := All(sets...)
+	for i := range all {
+		all[i].Optional = true
+	}
+	return all
+}
+
+// Required returns the declarations that are not optional.
+func (s Set) Required() Set {
+	return slices.DeleteFunc(slices.Clone(s), func(read Read) bool { return read.Optional })
+}
 
 // Expand turns each "a.b,c" into "a.b" and "a.c".
 func Expand(paths ...string) (single []string) {

@@ -15,6 +15,9 @@ func (s *Store) Get(key object.Key) *object.Object {
 	return s.objects[kindKey{key.Cluster, key.Kind}][key.Namespace][key.Name]
 }
 
+// Reading returns the last result of a probe, or nil.
+func (s *Store) Reading(probe object.Probe) *object.Reading { return s.readings[probe] }
+
 // Current reports whether this very version of an object is in the store.
 func (s *Store) Current(o *object.Object) bool {
 	if o.Deletion != nil {

@@ -41,6 +41,8 @@ type Store struct {
 	// anyStale is false while no scope is stale, which spares most lookups a check. It is nil until it is asked for.
 	anyStale *bool
 
+	readings map[object.Probe]*object.Reading
+
 	histories  map[object.Key]*transitions
 	tombstones map[kindKey][]Tombstone
 	events     eventLog
@@ -52,7 +54,7 @@ func New() *Store {
 	return &Store{
 		objects: map[kindKey]kindStore{}, kindsIn: map[namespaceKey][]object.Kind{}, terminating: set{},
 		dependents: map[string]set{}, labelled: map[string]set{},
-		clusters: map[string]*cluster{}, coverage: map[object.Scope]*object.Coverage{},
+		clusters: map[string]*cluster{}, coverage: map[object.Scope]*object.Coverage{}, readings: map[object.Probe]*object.Reading{},
 		histories: map[object.Key]*transitions{}, tombstones: map[kindKey][]Tombstone{},
 		events: eventLog{about: map[object.Key][]*event{}},
 	}
@@ -74,6 +76,8 @@ func (s *Store) Apply(change object.Change) (notable bool) {
 		s.cover(change.Coverage)
 	case change.Discovery != nil:
 		s.discover(change.Discovery)
+	case change.Reading != nil:
+		s.readings[change.Reading.Probe] = change.Reading
 	}
 	return true
 }

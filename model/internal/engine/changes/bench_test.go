@@ -30,7 +30,7 @@ func BenchmarkChanges(b *testing.B) {
 					{Manager: "kubectl-edit", Time: &later, FieldsV1: metav1.NewFieldsV1(`{"f:spec":{"f:size":{}}}`)},
 					{Manager: "operator", Time: &later, Subresource: "status"},
 				}[:managers]
-				c.Apply(object.Change{Put: model.FromMetadata(kind, meta)})
+				c.Apply(object.Change{Put: model.NewIntake(nil).FromMetadata(kind, meta)})
 			}
 			for b.Loop() {
 				c.Diagnose(answer.Question{ChangesSince: time.Hour, MaxChanged: 500}, c.Now)

@@ -27,8 +27,8 @@ type Step struct {
 
 // Command is a command that only reads, or that needs a person at the keyboard.
 type Command struct {
-	holdup bool
-	at     object.Key
+	program program
+	at      object.Key
 	// verb is followed by the object's name. Without a verb, the words stand alone.
 	verb  string
 	words []string
@@ -44,7 +44,33 @@ func KubectlIn(at object.Key, words ...string) Command { return Command{at: at, 
 
 // Holdup is "holdup VERB KIND/NAME WORDS".
 func Holdup(on object.Key, verb string, words ...string) Command {
-	return Command{holdup: true, at: on, verb: verb, words: words}
+	return Command{program: holdup, at: on, verb: verb, words: words}
+}
+
+type program int
+
+const (
+	kubectl program = iota
+	holdup
+	helm
+)
+
+// Helm is "helm WORDS", in the cluster and namespace of a key.
+func Helm(at object.Key, words ...string) Command {
+	return Command{program: helm, at: at, words: words}
+}
+
+const editVerb = "edit"
+
+// Edit is the step in which a person changes an object's spec.
+func Edit(on object.Key, text string) Step { return Step{Text: text, Command: Kubectl(on, editVerb)} }
+
+// Changed returns the object whose spec or metadata the step changes for good, and whether there is one.
+func (s Step) Changed() (object.Key, bool) {
+	if a := s.Action; a != nil {
+		return a.Object.Key(), len(a.Edits) > 0 && !a.Trigger || a.Rollback != nil
+	}
+	return s.Command.at, s.Command.verb == editVerb
 }
 
 // encode is for values that this program builds, which always have a JSON form.

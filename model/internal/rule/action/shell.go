@@ -22,10 +22,33 @@ func (r *Renderer) command(c Command) string {
 	if c.verb != "" {
 		words = append(words, c.verb, Quote(Name(c.at)))
 	}
-	if c.holdup {
+	switch c.program {
+	case holdup:
 		return join([]string{cmp.Or(r.Program, "holdup")}, words, r.pin(c.at), quoted(c.words))
+	case helm:
+		return r.helm(c)
+	case kubectl:
 	}
 	return join([]string{"kubectl"}, r.pin(c.at), words, quoted(c.words))
+}
+
+// helmFlags are Helm's spellings of kubectl's flags.
+var helmFlags = map[string]string{
+	"--kubeconfig": "--kubeconfig", "--context": "--kube-context", "--server": "--kube-apiserver", "--as": "--kube-as-user", "--as-group": "--kube-as-group",
+	"--certificate-authority": "--kube-ca-file", "--tls-server-name": "--kube-tls-server-name", "--insecure-skip-tls-verify": "--kube-insecure-skip-tls-verify", "-n": "-n",
+}
+
+// helm gives no command where Helm has no flag to reach the same cluster as the same user.
+func (r *Renderer) helm(c Command) string {
+	pinned := r.pin(c.at)
+	for i, word := range pinned {
+		if strings.HasPrefix(word, "-") {
+			if pinned[i] = helmFlags[word]; pinned[i] == "" {
+				return ""
+			}
+		}
+	}
+	return join([]string{"helm"}, quoted(c.words), pinned)
 }
 
 func join(groups ...[]string) string {
@@ -54,7 +77,7 @@ func (r *Renderer) pin(at object.Key) (words []string) {
 		words = append(words, "--context", Quote(context))
 	case r.Server == "":
 		// A dump names no context, and the current one may be another cluster's. The shell refuses until it is set.
-		words = append(words, `--context "${CONTEXT:?}"`)
+		words = append(words, "--context", `"${CONTEXT:?}"`)
 	}
 	if at.Cluster == "" {
 		if r.Server != "" {

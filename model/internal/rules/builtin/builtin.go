@@ -10,6 +10,7 @@ import (
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rules/builtin/traffic"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -55,8 +56,13 @@ var System = rule.System{
 		object.Pod: {Reads: kubeletReads, Waits: kubelet},
 		object.Namespace: {
 			Reads: reads.Watch(object.Namespace, "spec.finalizers"), Finalizers: specFinalizers, Preflight: protectedNamespace, Cautions: contentLeft,
+			Asked: failingContent, Health: contentHealth,
 		},
-		object.CRD: {Reads: crdReads, Finalizers: cleanupToCome},
+		object.Service:    {Health: traffic.ServiceHealth},
+		fields.Ingress:    {Health: traffic.RouteHealth},
+		traffic.HTTPRoute: {Health: traffic.RouteHealth},
+		traffic.GRPCRoute: {Health: traffic.RouteHealth},
+		object.CRD:        {Reads: crdReads, Finalizers: cleanupToCome},
 	},
 	Live: live,
 }

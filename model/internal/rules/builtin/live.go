@@ -17,6 +17,7 @@ import (
 
 // live are the rules of built-in objects that are not being deleted.
 var live = []rule.Live{
+	{Find: failingAPIServer, Applies: func(o *object.Object) bool { return o.Key() == apiServer }, Check: failingChecks, StopsCluster: true},
 	{Reads: rollout.Reads, Find: rollout.Find, Applies: rule.Is(rollout.Replicated...), Check: rollout.Check},
 	reached(fields.Job, rollout.Reads, rollout.Job),
 	reached(fields.CronJob, rollout.Reads, rollout.CronJob),

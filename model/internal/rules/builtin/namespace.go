@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/cluster/admission"
+	"github.com/holdup/holdup/model/internal/cluster/health"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/rule"
@@ -86,3 +87,30 @@ func contentLeft(c *rule.Context) []string {
 }
 
 const maxNamed = 5
+
+// failingContent leads from a live Namespace to all that is wrong in it.
+func failingContent(c *rule.Context) (r rule.Result) {
+	for _, o := range c.Engine.Problems(c.Object.Name) {
+		r.WaitFor(o, "its "+o.Type.Name)
+	}
+	return r
+}
+
+// contentHealth is that of the first object in a Namespace that is not ready. What has an owner is that one's matter.
+func contentHealth(c *rule.Context) answer.Health {
+	content, complete := c.Content(c.Object.Type.Cluster, c.Object.Name)
+	for _, o := range content {
+		if len(o.Owners) > 0 || o.Deletion != nil || o.Type.BuiltIn() && !health.HasStatus(o.Type.Kind) {
+			continue
+		}
+		// What is idle on purpose holds nothing up.
+		if h, lacks := c.Engine.HealthOf(c, o); lacks != "" && h.State != answer.Suspended {
+			h.Message = o.String() + ": " + lacks
+			return h
+		}
+	}
+	if !complete {
+		return answer.Health{State: answer.HealthUnknown, Message: "not all of its content can be read"}
+	}
+	return answer.Health{State: answer.Healthy}
+}

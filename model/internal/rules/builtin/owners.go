@@ -81,7 +81,7 @@ func uncollectable(c *rule.Context, dependent *object.Object, why string) findin
 				Summary:  fmt.Sprintf("%s blocks the deletion of %s, and the garbage collector never deletes it: it %s.", dependent, c.Object, why),
 				Evidence: []string{"Its owner reference has blockOwnerDeletion"},
 				Next: []action.Step{
-					{Text: "To keep it, remove the owner reference", Command: action.Kubectl(dependent.Key(), "edit")},
+					action.Edit(dependent.Key(), "To keep it, remove the owner reference"),
 					{
 						Text: "Delete it", OnlyIf: "it is meant to go with its owner", Affects: dependent.String() + " is deleted with all that it owns or stands for",
 						Action: action.Delete(answer.RefTo(dependent)), Undo: "none, except to create it again",

@@ -36,7 +36,7 @@ func TestRollouts(t *testing.T) {
 		{name: "a variable is named", cluster: deployment("", under) + hung, causes: crash, says: "env MODE changed. Revision 1 still serves", item: item},
 		{name: "the old one fails too", cluster: deployment("", over) + n1 + revision(1, broken) + revision(2, broken), causes: crash, says: "restarted 9 times.\"", item: item},
 		{name: "Flux manages it", cluster: deployment("labels: {kustomize.toolkit.fluxcd.io/name: apps, kustomize.toolkit.fluxcd.io/namespace: shop}", under) + hung +
-			doc("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "apps", "", ""), causes: crash, says: "Make the change in its source: Flux", item: item},
+			doc("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "apps", "", ""), causes: crash, says: "the source of Flux", item: item},
 		{name: "evicted again and again", cluster: up + evicted("a", "9m", "6m") + evicted("b", "6m", "3m"), causes: "Evicted" + itself},
 		{name: "evicted long ago", cluster: up + evicted("a", "50m", "45m") + evicted("b", "45m", "40m")},
 	})

@@ -129,7 +129,13 @@ func waits(c *rule.Context, own rule.Finalizer) (r rule.Result) {
 }
 
 // User returns an object that the finalizer protects its own for, or nil.
-func User(c *rule.Context, own rule.Finalizer) *object.Object { return waits(c, own).User }
+func User(c *rule.Context, own rule.Finalizer) *object.Object {
+	r := waits(c, own)
+	if r.User == nil && own.Check == nil && protects(c.Finalizer) {
+		inUse(c, &r)
+	}
+	return r.User
+}
 
 func asksForUser(c *rule.Context, r *rule.Result) bool {
 	if c.Object.Deletion == nil || c.Object.Type.BuiltIn() || fields.Text(c.Object, "status.state") != "Warning" {

@@ -42,8 +42,10 @@ var rows []byte
 
 // System is Flux.
 var System = rule.System{
-	Catalog: rows,
-	Effects: effects,
+	Catalog:  rows,
+	Effects:  effects,
+	Reads:    adviceReads,
+	Managers: map[object.Kind]rule.Manager{helmRelease: advise, kustomization: advise},
 	Relations: relation.Table{Marks: []relation.Mark{
 		{Tool: "Flux", Manager: func(o *object.Object) object.Key { return labelledOwner(o, helmRelease) }},
 		{Tool: "Flux", Manager: func(o *object.Object) object.Key { return labelledOwner(o, kustomization) }},

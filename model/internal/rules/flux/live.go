@@ -49,7 +49,7 @@ func notReady(c *rule.Context) (r rule.Result) {
 		}
 		r = readiness.Follow(c, members...)
 	}
-	r.Since = h.Since
+	r.Since = health.Assess(c.Reader, c.Object).Since
 	return r
 }
 

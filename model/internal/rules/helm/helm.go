@@ -20,6 +20,7 @@ var Release = object.Kind{Group: "helm.sh", Name: "Helm release"}
 var System = rule.System{
 	Reads:     reads.Annotations(releaseName, releaseNamespace),
 	Effects:   effects,
+	Managers:  map[object.Kind]rule.Manager{Release: advise},
 	Relations: relation.Table{Marks: []relation.Mark{{Tool: "Helm", Manager: releaseOf}}},
 }
 

@@ -45,7 +45,7 @@ func marked(r *query.Reader, release object.Key) []*object.Object {
 	return store.Ordered(slices.Values(members))
 }
 
-// Revisions returns the Secrets in which Helm stores a release. Only their labels are read.
+// Revisions returns the Secrets in which Helm stores a release, oldest first. Only their labels are read.
 func Revisions(r *query.Reader, release object.Key) (revisions []*object.Object) {
 	secrets, _ := r.List(object.Key{Cluster: release.Cluster, Kind: object.Secret, Namespace: release.Namespace})
 	for _, secret := range secrets {
@@ -53,6 +53,7 @@ func Revisions(r *query.Reader, release object.Key) (revisions []*object.Object)
 			revisions = append(revisions, secret)
 		}
 	}
+	slices.SortFunc(revisions, func(a, b *object.Object) int { return numberOf(a) - numberOf(b) })
 	return revisions
 }
 

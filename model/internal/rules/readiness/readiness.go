@@ -27,7 +27,7 @@ var Reads = health.Reads
 
 // System applies the conventions to every custom resource that no operator's own rule has explained.
 var System = rule.System{
-	Reads: reads.All(health.OptionalReads, reads.Fields(object.CRD, "spec.versions.subresources")),
+	Reads: reads.Fields(object.CRD, "spec.versions.subresources"),
 	Live: []rule.Live{{
 		General: true, Reads: Reads, FindAlike: customResources, Applies: func(o *object.Object) bool { return !o.Type.BuiltIn() }, Check: Check,
 	}},
@@ -44,13 +44,13 @@ func customResources(r *query.Reader, namespace string) (groups [][]*object.Obje
 		if t.BuiltIn() || !t.Namespaced && namespace != "" {
 			continue
 		}
-		alike := map[group][]*object.Object{}
+		alike, reports := map[group][]*object.Object{}, false
 		singles := r.Select(object.Key{Kind: t.Kind, Namespace: namespace}, func(o *object.Object) bool {
 			if o.Deletion != nil {
 				return false
 			}
 			h := health.Of(o)
-			if Unready(h) {
+			if reports = reports || h.State != answer.HealthUnknown; Unready(h) {
 				return !superseded(r, o)
 			}
 			g := group{namespace: o.Namespace, hasStatus: !neverObserved(o, h)}
@@ -62,6 +62,11 @@ func customResources(r *query.Reader, namespace string) (groups [][]*object.Obje
 			}
 			return len(o.Finalizers) > 1
 		})
+		for g, objects := range alike {
+			if !g.hasStatus && (reports || health.DeclaresStatus(r, t)) {
+				r.RecordSilent(slices.MinFunc(objects, func(a, b *object.Object) int { return a.Created.Compare(b.Created) }))
+			}
+		}
 		groups = slices.AppendSeq(slices.AppendSeq(groups, slices.Chunk(singles, 1)), maps.Values(alike))
 	}
 	return groups
@@ -79,6 +84,7 @@ func Check(c *rule.Context) (r rule.Result) {
 	if r = controllerFault(c, h); r.Decided() && h.State != answer.Failing || !Unready(h) {
 		return r
 	}
+	h = health.Assess(c.Reader, c.Object)
 	r.Since = h.Since
 	if below := Below(c, h); below.Decided() {
 		r.Merge(below)

@@ -88,7 +88,7 @@ func Refusing(r *query.Reader, pod *object.Object) []*object.Object {
 
 // Blocked is the finding for a budget that refuses an eviction. Budgets is how many select the Pod.
 func Blocked(budget, pod *object.Object, budgets int) finding.Finding {
-	return finding.Finding{
+	cause := finding.Finding{
 		Code: answer.DrainBlocked, Object: answer.RefTo(budget), Confidence: answer.Certain,
 		Title: "Budget " + budget.Namespace + "/" + budget.Name + " blocks a drain", Detail: "refuses the eviction",
 		Text: func() finding.Text {
@@ -112,4 +112,17 @@ func Blocked(budget, pod *object.Object, budgets int) finding.Finding {
 			}
 		},
 	}
+	if budgets > 1 || !KeptByOperator(budget, pod) {
+		return cause
+	}
+	return cause.WithEvidence("An operator keeps this budget, often for the last copy of some data, and removes it itself once the Pod may go").WithSteps(action.Step{
+		Text:    "Leave the budget and the Pod as they are. Find out what the operator waits for, such as another replica of a volume, and give it that",
+		Command: action.Holdup(budget.Key(), "logs"),
+	})
+}
+
+// KeptByOperator reports whether a custom resource owns the budget or its Pod.
+func KeptByOperator(budget, pod *object.Object) bool {
+	custom := func(owner object.Owner) bool { return !owner.BuiltIn() }
+	return slices.ContainsFunc(budget.Owners, custom) || slices.ContainsFunc(pod.Owners, custom)
 }

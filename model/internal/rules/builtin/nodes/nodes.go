@@ -98,6 +98,7 @@ var pressures = map[string]string{
 func Check(c *rule.Context) (r rule.Result) {
 	node := c.Object
 	if len(fields.Conditions(node)) == 0 {
+		c.RecordSilent(node)
 		return r
 	}
 	if ready := Readiness(node); ready.Status != "True" {

@@ -119,7 +119,7 @@ func (k check) crash(c container) rule.Result {
 		case hookKills:
 			text.Summary = fmt.Sprintf("%s of %s fails its postStart hook, so the kubelet kills it%s.", upperFirst(c.String()), k.Object, restartWords(c))
 			text.Evidence = append(text.Evidence, fields.DescribeEvent(hook))
-			text.Next = []action.Step{{Text: "Correct the postStart hook, or make it wait until the program is up", Command: action.Kubectl(k.Workload.Key(), "edit")}}
+			text.Next = []action.Step{action.Edit(k.Workload.Key(), "Correct the postStart hook, or make it wait until the program is up")}
 		case hook.Reason != "":
 			text.Evidence = append(text.Evidence, fields.DescribeEvent(hook))
 		case exit != nil && exit.ExitCode == 0:
@@ -218,7 +218,7 @@ func (k check) outOfMemory(c container) finding.Finding {
 		}
 		return finding.Text{
 			Summary:  fmt.Sprintf("%s of %s is killed %s%s.", upperFirst(c.String()), k.Object, limit, restartWords(c)),
-			Evidence: exitEvidence(c), Next: []action.Step{{Text: fix, Command: action.Kubectl(k.Workload.Key(), "edit")}},
+			Evidence: exitEvidence(c), Next: []action.Step{action.Edit(k.Workload.Key(), fix)},
 		}
 	})
 }

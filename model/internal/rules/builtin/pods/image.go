@@ -19,12 +19,13 @@ type pullFailure struct {
 	// state completes "Its image …".
 	state, fix string
 	words      *regexp.Regexp
-	refusal    bool
+	// inSpec is set where the fix is to the Pod's own spec.
+	refusal, inSpec bool
 }
 
 // pullFailures are tried in order. Docker Hub words a refusal as "does not exist or may require authorization".
 var pullFailures = []pullFailure{
-	{state: "name is malformed", fix: "Correct the image's name", words: regexp.MustCompile(`invalidimagename|invalid reference format|couldn't parse image`)},
+	{state: "name is malformed", fix: "Correct the image's name", inSpec: true, words: regexp.MustCompile(`invalidimagename|invalid reference format|couldn't parse image`)},
 	{state: "is not on the Node", fix: "Load the image on the Node, or change imagePullPolicy from Never", words: regexp.MustCompile(`neverpull|policy of never`)},
 	{
 		state: "pull is throttled", fix: "Pull with an account that has a higher limit, or from a mirror; the kubelet retries by itself",
@@ -41,7 +42,7 @@ var pullFailures = []pullFailure{
 		state: "registry is unreachable", fix: "Check the registry's name, and that the Node can reach it and trusts its certificate",
 		words: regexp.MustCompile(`no such host|dial tcp|timeout|deadline exceeded|connection re|unreachable|x509|tls|http response to https|\beof\b|unavailable|bad gateway|\b50[0234]\b|context canceled`),
 	},
-	{state: "is not found", fix: "Correct the image's name or tag, or push the image", words: regexp.MustCompile(`not ?found|(manifest|name) unknown|does not exist|\b404\b`)},
+	{state: "is not found", fix: "Correct the image's name or tag, or push the image", inSpec: true, words: regexp.MustCompile(`not ?found|(manifest|name) unknown|does not exist|\b404\b`)},
 }
 
 var (
@@ -103,6 +104,9 @@ func (k check) imageFault(c container) (r rule.Result) {
 		text := finding.Text{
 			Summary:  fmt.Sprintf("%s of %s cannot get %s: the image %s.", upperFirst(c.String()), k.Object, c.spec.Image, failure.state),
 			Evidence: []string{evidence}, Next: []action.Step{k.describeStep(failure.fix)},
+		}
+		if failure.inSpec {
+			text.Next[0] = action.Edit(k.Workload.Key(), failure.fix)
 		}
 		if failure.words == nil || strings.Contains(failure.state, "unreachable") {
 			text.Summary += " The runtime says: " + lastClause(words)

@@ -90,7 +90,7 @@ func (k check) claimLeaves(claim *object.Object) finding.Finding {
 			return finding.Text{
 				Summary:  fmt.Sprintf("%s needs %s as a volume, and no Pod is placed whose claim is being deleted.", k.Object, claim),
 				Evidence: []string{"Its deletion was requested at " + fields.Stamp(claim.Deletion.Requested)},
-				Next:     []action.Step{{Text: "Name another claim, or create this one again once it has gone", Command: action.Kubectl(k.Workload.Key(), "edit")}},
+				Next:     []action.Step{action.Edit(k.Workload.Key(), "Name another claim, or create this one again once it has gone")},
 			}
 		},
 	}

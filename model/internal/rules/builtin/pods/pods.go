@@ -67,7 +67,10 @@ func Rule(c *rule.Context) rule.Result {
 func Check(c *rule.Context, owner Owner) (r rule.Result) {
 	k := check{c, owner, object.As[corev1.Pod](c.Object)}
 	switch status := k.pod.Status; {
-	case status.Phase == corev1.PodSucceeded || status.Phase == "" && len(status.Conditions)+len(status.ContainerStatuses) == 0:
+	case status.Phase == corev1.PodSucceeded:
+		return r
+	case status.Phase == "" && len(status.Conditions)+len(status.ContainerStatuses) == 0:
+		c.RecordSilent(c.Object)
 		return r
 	case status.Phase == corev1.PodFailed:
 		r = k.failed()

@@ -44,7 +44,7 @@ func (k check) limitTooLow(message, report string) (finding.Finding, bool) {
 	return k.blame(answer.OutOfMemory, "", "has too little memory to start", func() finding.Text {
 		return finding.Text{
 			Summary:  fmt.Sprintf("%s runs out of memory before its program starts. Its memory limit is %s.", k.Object, strings.Join(limits, ", ")),
-			Evidence: []string{report}, Next: []action.Step{{Text: fix, Command: action.Kubectl(k.Workload.Key(), "edit")}},
+			Evidence: []string{report}, Next: []action.Step{action.Edit(k.Workload.Key(), fix)},
 		}
 	}), len(limits) > 0
 }

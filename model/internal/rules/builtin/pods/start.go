@@ -50,7 +50,7 @@ func (k check) configFault(c container) (r rule.Result) {
 		r.AddCause(k.blame(answer.ContainerMisconfigured, c.Name, "has settings that the kubelet refuses", func() finding.Text {
 			return finding.Text{
 				Summary:  fmt.Sprintf("%s of %s cannot be created: %s", upperFirst(c.String()), pod, fields.Summary(waiting.Message)),
-				Evidence: []string{report}, Next: []action.Step{{Text: "Correct the setting that the error names", Command: action.Kubectl(k.Workload.Key(), "edit")}},
+				Evidence: []string{report}, Next: []action.Step{action.Edit(k.Workload.Key(), "Correct the setting that the error names")},
 			}
 		}))
 	}

@@ -144,7 +144,7 @@ func unscheduled(c *rule.Context, jobs []*object.Object) (r rule.Result) {
 		Text: func() finding.Text {
 			return finding.Text{
 				Summary: fmt.Sprintf("%s starts no Jobs: %s", cron, fields.Summary(event.Message)), Evidence: []string{fields.DescribeEvent(event)},
-				Next: []action.Step{{Text: "Correct the schedule, timeZone or startingDeadlineSeconds, as the error says", Command: action.Kubectl(cron.Key(), "edit")}},
+				Next: []action.Step{action.Edit(cron.Key(), "Correct the schedule, timeZone or startingDeadlineSeconds, as the error says")},
 			}
 		},
 	})

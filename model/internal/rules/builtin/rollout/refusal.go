@@ -109,7 +109,7 @@ func refused(c *rule.Context, message, report string) (r rule.Result) {
 	} else if m := podSecurity.FindStringSubmatch(message); m != nil {
 		end(answer.AdmissionDenied, w.Peer(object.Namespace, "", w.Namespace), "Pod Security of "+w.Namespace+" refuses Pods",
 			fmt.Sprintf("its namespace enforces the Pod Security level %s, which forbids %s", m[1], m[2]),
-			action.Step{Text: "Change the Pod template so that it meets that level, or run it in a namespace that allows it", Command: action.Kubectl(w.Key(), "edit")})
+			action.Edit(w.Key(), "Change the Pod template so that it meets that level, or run it in a namespace that allows it"))
 	} else if r = byAdmission(c, message); !r.Decided() && !strings.Contains(message, "failed calling webhook") {
 		code := answer.ControllerFailing
 		if strings.Contains(message, " is invalid") {

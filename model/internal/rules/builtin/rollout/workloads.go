@@ -192,6 +192,7 @@ func unexplained(c *rule.Context, progress workload.Progress, starting *finding.
 	}
 	switch {
 	case !progress.HasStatus:
+		c.RecordSilent(w)
 	case progress.Paused && starting == nil:
 		r.Since = progressing.Since
 		r.AddCause(paused(w))
@@ -204,10 +205,32 @@ func unexplained(c *rule.Context, progress workload.Progress, starting *finding.
 	case c.HasGaps() && progress.Ready < progress.Wanted && (available.Status == "False" || available.Type == ""):
 		r.Since = available.Since
 		r.AddCause(unknown(c, progress, "Its Pods are not visible"))
+	case progress.Ready < progress.Wanted && c.Lasted(w, lastMove(c), max(progress.Patience, standstill)):
+		r.Since = lastMove(c)
+		r.AddCause(unknown(c, progress, "Nothing has changed since "+fields.Stamp(r.Since)))
 	default:
 		r.Progress(c, fmt.Sprintf("is rolling out, with %d of %d Pods ready", progress.Ready, progress.Wanted))
 	}
 	return r
+}
+
+// standstill is how long a workload may lack Pods, with none starting, before it no longer counts as rolling out.
+const standstill = 15 * time.Minute
+
+// lastMove is the last sign that a workload's controller is at work on it.
+func lastMove(c *rule.Context) time.Time {
+	w := c.Object
+	last := fields.Latest(w.Created, c.Store().LastSeenChange(w))
+	for _, condition := range fields.Conditions(w) {
+		last = fields.Latest(last, condition.Since)
+	}
+	for _, write := range w.Writes {
+		last = fields.Latest(last, write.At())
+	}
+	for _, dependent := range c.Store().Dependents(w.UID) {
+		last = fields.Latest(last, dependent.Created)
+	}
+	return last
 }
 
 func paused(w *object.Object) finding.Finding {

@@ -65,6 +65,9 @@ func Claim(c *rule.Context) (r rule.Result) {
 	case phase == corev1.ClaimBound:
 		return resizing(c)
 	case phase != corev1.ClaimPending && phase != corev1.ClaimLost:
+		if claim.Body != nil {
+			c.RecordSilent(claim)
+		}
 	case body.Spec.VolumeName != "":
 		return namedVolume(c, claim.Peer(fields.Volume, "", body.Spec.VolumeName))
 	case body.Spec.StorageClassName != nil && *body.Spec.StorageClassName != "":

@@ -37,20 +37,36 @@ type backend struct {
 	port    string
 }
 
+// backendsOf returns the Services to which an Ingress or a route, with its body, sends requests.
+func backendsOf(route *object.Object) (backends []backend) {
+	spec := fields.Get(route, "spec")
+	for _, path := range []string{"defaultBackend.service", "rules.http.paths.backend.service"} {
+		fields.Each(spec, path, func(service gjson.Result) {
+			// For the AWS controller, this port means that the name is that of an annotation and not of a Service.
+			if port := cmp.Or(service.Get("port.name").Str, service.Get("port.number").Raw); port != "use-annotation" {
+				backends = append(backends, backend{route.Peer(object.Service, route.Namespace, service.Get("name").Str), port})
+			}
+		})
+	}
+	fields.Each(spec, "rules.backendRefs", func(ref gjson.Result) {
+		if key, is := target(route, ref, object.Service); is && ref.Get("weight").Raw != "0" {
+			backends = append(backends, backend{key, ref.Get("port").Raw})
+		}
+	})
+	return backends
+}
+
+// target reads a reference of the Gateway API, and reports whether it is to the kind that it has by default.
+func target(route *object.Object, ref gjson.Result, kind object.Kind) (object.Key, bool) {
+	key := route.Peer(kind, cmp.Or(ref.Get("namespace").Str, route.Namespace), ref.Get("name").Str)
+	return key, cmp.Or(ref.Get("kind").Str, kind.Name) == kind.Name && cmp.Or(ref.Get("group").Str, kind.Group) == kind.Group
+}
+
 // Ingress is the rule of an Ingress.
 func Ingress(c *rule.Context) (r rule.Result) {
 	ingress := c.Object
 	c.EnsureBody(ingress)
-	var backends []backend
-	for _, path := range []string{"defaultBackend.service", "rules.http.paths.backend.service"} {
-		fields.Each(fields.Get(ingress, "spec"), path, func(service gjson.Result) {
-			// For the AWS controller, this port means that the name is that of an annotation and not of a Service.
-			if port := cmp.Or(service.Get("port.name").Str, service.Get("port.number").Raw); port != "use-annotation" {
-				backends = append(backends, backend{ingress.Peer(object.Service, ingress.Namespace, service.Get("name").Str), port})
-			}
-		})
-	}
-	r = follow(c, backends)
+	r = follow(c, backendsOf(ingress))
 	fields.Each(fields.Get(ingress, "spec"), "tls.secretName", func(name gjson.Result) {
 		if name.Str != "" {
 			r.Require(c, ingress.Peer(object.Secret, ingress.Namespace, name.Str), "for its TLS certificate", "")
@@ -94,19 +110,9 @@ func withoutAddress(c *rule.Context) (r rule.Result) {
 func Route(c *rule.Context) (r rule.Result) {
 	route := c.Object
 	c.EnsureBody(route)
-	target := func(ref gjson.Result, kind object.Kind) (object.Key, bool) {
-		key := route.Peer(kind, cmp.Or(ref.Get("namespace").Str, route.Namespace), ref.Get("name").Str)
-		return key, cmp.Or(ref.Get("kind").Str, kind.Name) == kind.Name && cmp.Or(ref.Get("group").Str, kind.Group) == kind.Group
-	}
-	var backends []backend
-	fields.Each(fields.Get(route, "spec"), "rules.backendRefs", func(ref gjson.Result) {
-		if key, is := target(ref, object.Service); is && ref.Get("weight").Raw != "0" {
-			backends = append(backends, backend{key, ref.Get("port").Raw})
-		}
-	})
-	r = follow(c, backends)
+	r = follow(c, backendsOf(route))
 	fields.Each(fields.Get(route, "spec"), "parentRefs", func(ref gjson.Result) {
-		if key, is := target(ref, fields.Gateway); is && !r.Require(c, key, "to get traffic", "") {
+		if key, is := target(route, ref, fields.Gateway); is && !r.Require(c, key, "to get traffic", "") {
 			if gateway, _ := c.Get(key); gateway != nil && c.Engine.IsWaiting(c, gateway) {
 				r.WaitFor(gateway, "its Gateway")
 			}
@@ -161,7 +167,7 @@ func portMissing(c *rule.Context, service *object.Object, port string, ports []s
 			return finding.Text{
 				Summary:  fmt.Sprintf("%s sends traffic to port %s of %s, which does not have it.", c.Object, port, service),
 				Evidence: []string{"Its ports are " + strings.Join(has, ", ")},
-				Next:     []action.Step{{Text: "Correct the port in the route, or add it to the Service", Command: action.Kubectl(c.Object.Key(), "edit")}},
+				Next:     []action.Step{action.Edit(c.Object.Key(), "Correct the port in the route, or add it to the Service")},
 			}
 		},
 	}

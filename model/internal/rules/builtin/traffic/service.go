@@ -168,7 +168,7 @@ func selectsNothing(c *rule.Context) finding.Finding {
 			text := finding.Text{
 				Summary:  fmt.Sprintf("%s selects %s, and no Pod in its namespace has that.", service, selector),
 				Evidence: []string{"No workload there has those labels in its Pod template either"},
-				Next:     []action.Step{{Text: "Correct the selector or the Pods' labels, or delete the Service if it is left over", Command: action.Kubectl(service.Key(), "edit")}},
+				Next:     []action.Step{action.Edit(service.Key(), "Correct the selector or the Pods' labels, or delete the Service if it is left over")},
 			}
 			if nearest, differing := nearestLabels(selector, neighbours); nearest != nil {
 				text.Summary += fmt.Sprintf(" The nearest is %s, which has %s.", nearest, strings.Join(differing, " and "))
@@ -220,7 +220,7 @@ func unnamedPorts(c *rule.Context, serving []*object.Object) (r rule.Result) {
 				Summary: fmt.Sprintf("%s sends traffic to the port named %s, which its Pods do not have. Their named ports are: %s.",
 					service, strings.Join(wanted, ", "), cmp.Or(strings.Join(slices.Compact(slices.Clone(has)), ", "), "none")),
 				Evidence: []string{serving[0].String() + " is ready, and has no port of that name"},
-				Next:     []action.Step{{Text: "Set targetPort to the name or number of the container's port", Command: action.Kubectl(service.Key(), "edit")}},
+				Next:     []action.Step{action.Edit(service.Key(), "Set targetPort to the name or number of the container's port")},
 			}
 		},
 	})

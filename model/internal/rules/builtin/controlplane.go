@@ -1,0 +1,54 @@
+package builtin
+
+import (
+	"cmp"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/data/query"
+	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rule/action"
+	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/object"
+)
+
+var apiServer = object.Key{Kind: object.Service, Namespace: metav1.NamespaceDefault, Name: "kubernetes"}
+
+// failingAPIServer returns the Service that stands for the control plane. Without etcd it may not have been read.
+func failingAPIServer(r *query.Reader, _ string) []*object.Object {
+	switch readiness := r.Readiness(); {
+	case readiness == nil:
+	case readiness.Reason != "":
+		r.RecordFailure("/readyz", readiness)
+	case len(readiness.FailingChecks) > 0:
+		standIn := &object.Object{Type: &object.Type{Kind: object.Service, Version: "v1", Resource: "services", Namespaced: true}, Namespace: apiServer.Namespace, Name: apiServer.Name}
+		return []*object.Object{cmp.Or(r.Store().Get(apiServer), standIn)}
+	}
+	return nil
+}
+
+func failingChecks(c *rule.Context) (r rule.Result) {
+	readiness := c.Readiness()
+	if readiness == nil || len(readiness.FailingChecks) == 0 {
+		return r
+	}
+	checks := strings.Join(readiness.FailingChecks, ", ")
+	r.Since = readiness.Since
+	r.AddCause(finding.Finding{
+		Code: answer.ControlPlaneFailing, Object: c.Self(), Confidence: answer.Certain, Title: "The API server fails its check " + checks, Detail: "fails its check " + checks,
+		Text: func() finding.Text {
+			text := finding.Text{
+				Summary: "The API server is not ready: /readyz fails its check " + checks + ".", Evidence: []string{"It was first seen at " + fields.Stamp(readiness.Since)},
+				Next: []action.Step{{Text: "Fix what the check names, or ask the cluster's provider to", Command: action.KubectlIn(object.Key{}, "get", "--raw", "/readyz?verbose")}},
+			}
+			if readiness.StoreFails() {
+				text.Summary += " Without etcd nothing can be changed, and what it still serves may be old."
+			}
+			return text
+		},
+	})
+	return r
+}
