@@ -348,11 +348,12 @@ func TestActionGuards(t *testing.T) {
 				b.t.Errorf("still listed: %+v", left)
 			}
 		},
-		"undo stays on its cluster": func(b *bench, settings stage.Ref) {
+		"undo knows its cluster at another address": func(b *bench, settings stage.Ref) {
+			before := b.content(settings)
 			_, outcome := b.apply(answer.Action{Verb: answer.Delete, Object: settings, Restorable: true})
-			b.throughProxy() // another address, under the same context name
-			wantText(b.t, b.start(undoUnasked(outcome.Fix.ID)...).exits(exitFailed).output(), "another cluster")
-			b.wantContent(settings, "absent")
+			b.throughProxy()
+			b.run(undoUnasked(outcome.Fix.ID)...)
+			b.wantContent(settings, before)
 		},
 		"undo does not empty a namespace unasked": func(b *bench, _ stage.Ref) {
 			namespace := stage.Namespace.Named(b.namespace + "-again")
@@ -419,7 +420,7 @@ func TestFixInATargetClusterGoesThereAndIsUndoneThere(t *testing.T) {
 		t.Error("the write did not go to the target")
 	}
 	wantText(t, b.read(auditLog), `"context":"far"`)
-	wantText(t, b.start(undoUnasked(outcome.Fix.ID)...).exits(exitFailed).output(), "another cluster", "--context far")
+	
 	b.run(undoUnasked(outcome.Fix.ID, "--context", "far")...)
 	b.wantContent(settings, before)
 }

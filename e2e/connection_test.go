@@ -61,8 +61,8 @@ func TestWhatDoesNotExist(t *testing.T) {
 	if item := b.why(stage.ConfigMap.In(b.namespace, "went"), "--wait"); item.State != answer.Gone || item.Object.Name != "went" {
 		t.Errorf("got %+v", item)
 	}
-	for _, list := range []string{"stuck", "problems", "timeline"} {
-		output := b.start(list, "-n", "chekout").exits(exitDone).output()
+	for list, code := range map[string]int{"stuck": exitDone, "problems": exitFailed, "timeline": exitFailed, "report": exitFailed} {
+		output := b.start(list, "-n", "chekout").exits(code).output()
 		wantText(t, output, `"chekout" does not exist`)
 		wantNoText(t, output, "Nothing is stuck", "No problems")
 	}

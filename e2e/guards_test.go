@@ -43,7 +43,7 @@ func TestUndoKnowsItsCluster(t *testing.T) {
 	// The address and the context's name stay, as behind a tunnel.
 	uid := b.Field(stage.Namespace.Named("kube-system"), "metadata.uid")
 	b.write(file, strings.ReplaceAll(record, uid, "another"))
-	wantText(t, b.start(with(undo, "--force")...).exits(exitFailed).output(), "another cluster")
+	wantText(t, b.start(with(undo, "--force")...).exits(exitFailed).output(), "another cluster", "--context "+homeContext)
 
 	// A released record has no UID of its cluster, and the deleted object cannot tell.
 	b.write(file, strings.NewReplacer(`"clusterUID"`, `"unknown"`, `"witnesses"`, `"unknown2"`).Replace(record))

@@ -30,7 +30,9 @@ func TestIncidents(t *testing.T) {
 func testCoverage(t *testing.T, expectations []stage.Expectation) {
 	// TestDisruptions stages these two, which hold every namespace.
 	hits := []answer.Code{answer.APIServiceUnavailable, answer.ConversionWebhookUnavailable}
-	var misses []answer.Code
+	// TestHungEtcdIsNamed sees this one come and go.
+	misses := []answer.Code{answer.ControlPlaneFailing}
+	hits = append(hits, misses...)
 	var states []answer.RemediationState
 	for _, expected := range expectations {
 		hits, misses = append(hits, expected.Cause.Code), append(misses, expected.NearMisses...)

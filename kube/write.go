@@ -109,7 +109,7 @@ func (c *Cluster) Fixes(ctx context.Context) (ours []*Fix, err error) {
 func (c *Cluster) clusterOf(ctx context.Context, fix *Fix) (best write.Cluster, match write.Match) {
 	for _, name := range c.source.Names() {
 		cluster := c.writeTo(name)
-		if found := fix.MadeOn(ctx, cluster); found > match {
+		if found := fix.MadeOn(ctx, cluster); found > match || found == match && cluster.Context == fix.Context {
 			best, match = cluster, found
 		}
 	}

@@ -65,7 +65,7 @@ func rolloutHangs(k *Kit) []Expectation {
 	app, _ := k.HungRollout("shop")
 	return listedAndExplained(Expectation{
 		Object: app, Cause: Cause{answer.ImagePullFailing, app}, NearMisses: not(answer.ContainerCrashing, answer.PrerequisiteMissing), Hides: PasswordForms(),
-		Says: words("is not found", "web:1.8.2", "env API_KEY changed", "Revision 1 still serves", "rollout undo", "Helm manages"),
+		Says: words("is not found", "web:1.8.2", "env API_KEY changed", "Revision 1 still serves", "rollout undo", "helm upgrade"),
 	})
 }
 

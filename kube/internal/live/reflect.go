@@ -59,7 +59,8 @@ func (l lister) ListWithContext(ctx context.Context, options metav1.ListOptions)
 		} else if apierrors.IsNotFound(err) {
 			err = nil
 		}
-		return &metav1.List{}, err
+		// With no version the watch would wait for the cache to catch up with etcd, which it does not on a quiet kind with an older etcd.
+		return &metav1.List{ListMeta: metav1.ListMeta{ResourceVersion: "0"}}, err
 	}
 	if t.Kind == object.Event {
 		options.Limit = eventPage
