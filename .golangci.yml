@@ -51,10 +51,34 @@ linters:
             - k8s.io/api/
             - k8s.io/component-helpers/
             - k8s.io/apimachinery/pkg/
-        engine:
-          files: ["**/model/internal/engine/*.go"]
+        # Each layer of model/internal uses only those before it: data, text, cluster, rule, rules, engine.
+        data:
+          files: ["**/model/internal/data/**", "!$test"]
           deny:
-            - {pkg: github.com/holdup/holdup/model/internal/rules, desc: the engine names no operator}
+            - {pkg: github.com/holdup/holdup/model/internal/text}
+            - &cluster {pkg: github.com/holdup/holdup/model/internal/cluster}
+            - &rule {pkg: github.com/holdup/holdup/model/internal/rule} # and rules
+            - &engine {pkg: github.com/holdup/holdup/model/internal/engine}
+        text:
+          files: ["**/model/internal/text/**", "!$test"]
+          deny: [*cluster, *rule, *engine]
+        cluster:
+          files: ["**/model/internal/cluster/**", "!$test"]
+          deny: [*rule, *engine]
+        rule:
+          files: ["**/model/internal/rule/**", "!$test"]
+          deny: [{pkg: github.com/holdup/holdup/model/internal/rules}, *engine]
+        rules:
+          files: ["**/model/internal/rules/**", "!$test"]
+          deny: [*engine]
+        engine: # It names no kind and no operator.
+          list-mode: lax
+          files: ["**/model/internal/engine/*.go", "!$test"]
+          allow:
+            - github.com/holdup/holdup/model/internal/rules/common
+            - github.com/holdup/holdup/model/internal/rules/finalizer
+            - github.com/holdup/holdup/model/internal/rules/gates
+          deny: [{pkg: github.com/holdup/holdup/model/internal/rules}]
         kube:
           files: ["**/kube/**"]
           deny:

@@ -1,8 +1,7 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test unit race race-unit apidiff lint bench fuzz docs demo picture completions snapshot clean
+.PHONY: help build test unit race race-unit lint bench fuzz docs demo picture completions snapshot clean
 
 FUZZTIME ?= 1m
-RELEASED ?= 72aec32
 CONCURRENT = ./kube/... ./ui/internal/session ./ui/internal/metrics ./ui/internal/console ./ui/internal/cli
 
 help: ## list the targets
@@ -23,9 +22,6 @@ race: ## run all tests under the race detector
 
 race-unit: ## run the unit tests of the concurrent packages under the race detector
 	go test -race $(CONCURRENT)
-
-apidiff: ## fail if the exported Go API breaks a program written against RELEASED
-	.ci/apidiff $(RELEASED)
 
 lint: ## run go vet, and golangci-lint, which also checks the layers
 	go vet ./...

@@ -13,7 +13,6 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"sigs.k8s.io/yaml"
 
 	"github.com/holdup/holdup/e2e/internal/proxy"
@@ -28,8 +27,8 @@ import (
 
 func (b *bench) plan(action answer.Action) (*kube.Plan, error) {
 	b.t.Helper()
-	flags := genericclioptions.NewConfigFlags(false)
-	flags.KubeConfig = new(b.path("kubeconfig"))
+	flags := &kube.Flags{}
+	flags.Kubeconfig = b.path("kubeconfig")
 	cluster, err := kube.Connect(b.t.Context(), kube.Options{Flags: flags, AllowWrites: true, StateDir: b.path("state/holdup")})
 	must(b.t, err)
 	return cluster.PlanFix(b.t.Context(), &answer.Cause{}, answer.Step{Text: "Change it", Action: &action}, nil)
@@ -400,8 +399,8 @@ func TestFixInATargetClusterGoesThereAndIsUndoneThere(t *testing.T) {
 	far := between.Access()
 	far.Context = "far"
 	b.connect(b.cluster.Admin(), far)
-	flags := genericclioptions.NewConfigFlags(false)
-	flags.KubeConfig = new(b.path("kubeconfig"))
+	flags := &kube.Flags{}
+	flags.Kubeconfig = b.path("kubeconfig")
 	cluster, err := kube.Connect(t.Context(), kube.Options{Flags: flags, Targets: map[string]string{"": "far"}, AllowWrites: true, StateDir: b.path("state/holdup")})
 	must(t, err)
 	go cluster.Run(t.Context(), func([]object.Change) {})
@@ -420,7 +419,7 @@ func TestFixInATargetClusterGoesThereAndIsUndoneThere(t *testing.T) {
 		t.Error("the write did not go to the target")
 	}
 	wantText(t, b.read(auditLog), `"context":"far"`)
-	
+
 	b.run(undoUnasked(outcome.Fix.ID, "--context", "far")...)
 	b.wantContent(settings, before)
 }

@@ -4,12 +4,15 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/holdup/holdup/e2e/internal/poll"
 	"github.com/holdup/holdup/e2e/internal/proxy"
 	"github.com/holdup/holdup/e2e/internal/stage"
 	"github.com/holdup/holdup/model/answer"
@@ -105,7 +108,13 @@ func TestServeSaysWhenItCannotRead(t *testing.T) {
 			between.Inject(proxy.Refuse(code).When(proxy.ReadsCollection))
 			between.BreakWatches()
 			served.awaitMetrics("holdup_live 0")
-			time.Sleep(3 * time.Second) // A watch is refused first, and only the next list makes holdup forget objects.
+			// A watch is refused first, and only the next list makes holdup forget objects.
+			before := len(between.Requests())
+			b.Await("a list of ConfigMaps", func() bool {
+				return slices.ContainsFunc(between.Requests()[before:], func(r proxy.Request) bool {
+					return path.Base(r.URL.Path) == "configmaps" && (!proxy.IsWatch(&r.URL) || code != http.StatusForbidden)
+				})
+			})
 			wantText(t, served.awaitMetrics("holdup_live 0"), series)
 			if _, err := fetch(served.address, "/readyz"); err == nil {
 				t.Error("it is still ready")
@@ -135,14 +144,15 @@ func TestStaleLeasesNeitherBlameAControllerNorLiftAGuard(t *testing.T) {
 	// The last renewal that holdup sees expires a few seconds after its watch has stopped.
 	b.Patch(lease, "spec: {leaseDurationSeconds: 12, renewTime: %s}", time.Now().UTC().Format(metav1.RFC3339Micro))
 	expires := time.Now().Add(12 * time.Second)
-	time.Sleep(2 * time.Second)
+	b.held("follows-the-renewal")
+	served.awaitMetrics(`kind="ConfigMap"`)
 	between.Inject(proxy.Throttle().On("leases"))
 	between.BreakWatches()
 	b.Patch(lease, "spec: {leaseDurationSeconds: 3600}")
 	console.await("Needs force", "--force to confirm")
-	time.Sleep(time.Until(expires) + 5*time.Second)
+	poll.Past(expires.Add(4 * time.Second))
 	b.held("prompts-a-diagnosis")
-	metrics := served.awaitMetrics(`cause="InUse"`, `kind="ConfigMap"`, "holdup_failing_kinds 1", "holdup_live 1")
+	metrics := served.awaitMetrics(`cause="InUse"`, fmt.Sprintf(`kind="ConfigMap",namespace=%q} 2`, b.namespace), "holdup_failing_kinds 1", "holdup_live 1")
 	wantNoText(t, metrics, "ControllerDown")
 	wantText(t, console.Screen(), "--force to confirm")
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/holdup/holdup/e2e/internal/poll"
 	"github.com/holdup/holdup/e2e/internal/proxy"
 	"github.com/holdup/holdup/e2e/internal/stage"
 	"github.com/holdup/holdup/e2e/internal/terminal"
@@ -161,7 +162,7 @@ func TestEventStorm(t *testing.T) {
 		for attempt := range 1500 {
 			b.Report(subject, stage.Event{Source: "syncer", Reason: "Failed", Message: fmt.Sprint("attempt ", attempt, " failed")})
 		}
-		time.Sleep(time.Second) // Timestamps count whole seconds, and the next warning has to be the newest.
+		poll.Past(time.Now()) // The next warning has to be the newest.
 		b.Report(subject, stage.Event{Source: "syncer", Reason: "GaveUp", Message: "no attempts are left"})
 		console.await("no attempts are left")
 	}, func(*screen) {})

@@ -1,12 +1,14 @@
 package e2e
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/holdup/holdup/e2e/internal/controlplane"
 	"github.com/holdup/holdup/e2e/internal/kubelet"
+	"github.com/holdup/holdup/e2e/internal/proxy"
 	"github.com/holdup/holdup/e2e/internal/stage"
 	"github.com/holdup/holdup/model/answer"
 )
@@ -47,11 +49,9 @@ func testFatalLine(b *bench) {
 	b.Crash(pod, time.Hour, "Error", 2)
 
 	between := b.throughProxy()
-	wantNoText(t, b.run(with(stage.ListProblems, "-n", b.namespace, "-o", "json")...), fatal)
-	for _, request := range between.Requests() {
-		if strings.HasSuffix(request.URL.Path, "/log") {
-			t.Errorf("a list read %s", request.URL.Path)
-		}
+	wantText(t, b.run(with(stage.ListProblems, "-n", b.namespace, "-o", "json")...), fatal)
+	if logs := slices.DeleteFunc(between.Requests(), func(r proxy.Request) bool { return !strings.HasSuffix(r.URL.Path, "/log") }); len(logs) != 1 {
+		t.Errorf("a list with one failing workload read %v", logs)
 	}
 	listed := len(between.Requests())
 	wantText(t, b.why(app).Causes[0].Summary, fatal)

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/holdup/holdup/e2e/internal/poll"
 	"github.com/holdup/holdup/e2e/internal/proxy"
 	"github.com/holdup/holdup/e2e/internal/stage"
 	"github.com/holdup/holdup/e2e/internal/terminal"
@@ -223,7 +224,7 @@ func TestReleaseNeedsForceWhileTheControllerMakesProgress(t *testing.T) {
 	b.Delete(resource)
 	b.run(releaseUnasked(resource, finalizer, "--dry-run")...) // Being young is not progress.
 
-	time.Sleep(2 * time.Second) // Timestamps count whole seconds, and the progress has to come after the deletion.
+	poll.Past(time.Now()) // The progress has to come after the deletion.
 	b.SetStatus(resource, "conditions: [%s]", stage.Condition{Type: "Drained", Status: "True", Reason: "ReplicasRemoved"})
 	b.Report(resource, stage.Event{Source: "widget-operator", Reason: "Deleting", Message: "removed 2 of 5 replicas", Normal: true})
 	b.wantRefusal(resource, releaseUnasked(resource, finalizer), "--force")

@@ -71,7 +71,7 @@ func BenchmarkSlowLinkStuckPods(b *testing.B) {
 	for i := range pods {
 		link.Delete(link.Pod(stage.Pod.In("team-"+strconv.Itoa(i%namespaces), "web-"+strconv.Itoa(i)), stage.PodOptions{Node: dead}))
 	}
-	time.Sleep(2 * time.Second) // the last grace period
+	poll.Past(time.Now().Add(time.Second)) // the last grace period
 	link.measure("NodeUnreachable", pods, "stuck", "--older-than", "0s")
 }
 

@@ -7,8 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/cli-runtime/pkg/genericclioptions"
-
+	"github.com/holdup/holdup/kube/internal/api"
 	"github.com/holdup/holdup/kube/internal/conn"
 	"github.com/holdup/holdup/kube/internal/live"
 	"github.com/holdup/holdup/model"
@@ -18,7 +17,7 @@ import (
 
 // Options say how to connect.
 type Options struct {
-	Flags *genericclioptions.ConfigFlags
+	Flags *Flags
 	// Targets maps owners to the contexts where their objects live.
 	Targets map[string]string
 	// Follow watches what has been listed. Without it everything is read once.
@@ -32,11 +31,15 @@ type Options struct {
 	Catalog model.Catalog
 }
 
+// Flags are kubectl's connection flags.
+type Flags = conn.Flags
+
 // Cluster is a live Source.
 type Cluster struct {
 	source  *live.Source
 	options Options
 	intake  *model.Intake
+	prober  *prober
 }
 
 // Connect logs in, which may prompt, and discovers the cluster's kinds.
@@ -48,7 +51,9 @@ func Connect(ctx context.Context, options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cluster{source, options, intake}, nil
+	c := &Cluster{source: source, options: options, intake: intake}
+	c.prober = newProber(source.Now, c.probe)
+	return c, nil
 }
 
 // ReasonOf says which sort of failure an error of Connect is.
@@ -60,13 +65,13 @@ func ReasonOf(err error) object.Reason {
 }
 
 // Contexts names the kubeconfig's contexts, without connecting.
-func Contexts(flags *genericclioptions.ConfigFlags) []string {
+func Contexts(flags *Flags) []string {
 	names, _ := ReadContexts(flags)
 	return names
 }
 
 // ReadContexts is like Contexts, and says why there are none.
-func ReadContexts(flags *genericclioptions.ConfigFlags) ([]string, error) {
+func ReadContexts(flags *Flags) ([]string, error) {
 	config, err := conn.Load(flags, "")
 	if len(config.Contexts) > 0 {
 		return config.Contexts, nil // the error is about the current context alone
@@ -75,10 +80,13 @@ func ReadContexts(flags *genericclioptions.ConfigFlags) ([]string, error) {
 }
 
 // Run implements Source.
-func (c *Cluster) Run(ctx context.Context, send func([]object.Change)) { c.source.Run(ctx, send) }
+func (c *Cluster) Run(ctx context.Context, send func([]object.Change)) {
+	go c.prober.run(ctx, send)
+	c.source.Run(ctx, send)
+}
 
 // Want implements Source.
-func (c *Cluster) Want(needs []object.Need) { c.source.Want(needs) }
+func (c *Cluster) Want(needs []object.Need) { c.source.Want(c.prober.want(needs)) }
 
 // Now implements Source.
 func (c *Cluster) Now() time.Time { return c.source.Now() }
@@ -100,12 +108,26 @@ func (c *Cluster) Document(ctx context.Context, o *object.Object) (document []by
 
 // Log implements Source.
 func (c *Cluster) Log(ctx context.Context, from answer.LogSource, follow bool, deliver func(Log)) error {
-	body, previous, err := c.source.Log(ctx, from, maxLogLines+1, follow)
-	if err != nil {
-		return err
+	return withFallback(from, c.logReader(ctx, api.LogOptions{Lines: maxLogLines + 1, Follow: follow}), deliver)
+}
+
+func (c *Cluster) logReader(ctx context.Context, options api.LogOptions) func(object.LogSource, func(Log)) error {
+	return func(from object.LogSource, deliver func(Log)) error {
+		body, previous, err := c.source.Log(ctx, from, options)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = body.Close() }()
+		return readLog(body, Log{Previous: previous}, options.Follow && !previous, deliver)
 	}
-	defer func() { _ = body.Close() }()
-	return readLog(body, Log{Previous: previous}, follow && !previous, deliver)
+}
+
+func (c *Cluster) probe(ctx context.Context, request object.Request) (*object.Reading, error) {
+	options := api.LogOptions{Lines: probedLines, Timestamps: true}
+	if request.About.Name != "" { // a controller writes of many other objects
+		options.Lines = maxLogLines
+	}
+	return deriveLog(request, c.Now(), c.logReader(ctx, options))
 }
 
 // Unattended keeps credential plugins away from the terminal from now on. Call it before Run.

@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/holdup/holdup/model"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -31,6 +32,7 @@ func manifest(o *object.Object) ([]byte, error) {
 		if err := json.Unmarshal(o.Body.JSON, &document); err != nil {
 			return nil, err
 		}
+		delete(document, model.Derived)
 	}
 	document["apiVersion"], document["kind"], document["metadata"] = o.Type.APIVersion(), o.Type.Name, meta
 	return json.Marshal(document)

@@ -15,7 +15,6 @@ import (
 
 	"github.com/holdup/holdup/kube/internal/dump"
 	"github.com/holdup/holdup/kube/internal/recording"
-	"github.com/holdup/holdup/kube/internal/tape"
 	"github.com/holdup/holdup/model"
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/object"
@@ -26,6 +25,7 @@ type Replay struct {
 	player *recording.Player
 	dump   *dump.Dump
 	about  About
+	prober *prober
 }
 
 //go:embed demo.holdup.gz
@@ -40,11 +40,6 @@ func Demo() (*Replay, error) {
 	return play(rec, "demo", true), nil
 }
 
-// Open reads one recording, or any number of dumps. The path "-" is stdin.
-func Open(paths []string, stdin io.Reader, complete bool) (*Replay, error) {
-	return OpenFiles(paths, FileOptions{Stdin: stdin, Complete: complete})
-}
-
 // FileOptions say how to read files. The zero value works for all but the path "-".
 type FileOptions struct {
 	Stdin io.Reader
@@ -54,7 +49,7 @@ type FileOptions struct {
 	Catalog model.Catalog
 }
 
-// OpenFiles is Open with more options.
+// OpenFiles reads one recording, or any number of dumps. The path "-" is stdin.
 func OpenFiles(paths []string, options FileOptions) (*Replay, error) {
 	inputs := make([]dump.Input, len(paths))
 	for i, path := range paths {
@@ -79,7 +74,9 @@ func OpenFiles(paths []string, options FileOptions) (*Replay, error) {
 }
 
 func play(t *recording.Recording, label string, unbounded bool) *Replay {
-	return &Replay{player: recording.NewPlayer(t, unbounded), about: About{Context: t.Context, Label: label, Namespace: t.Namespace, Targets: t.Targets, kept: t.KeptFields}}
+	r := &Replay{player: recording.NewPlayer(t, unbounded), about: About{Context: t.Context, Label: label, Namespace: t.Namespace, Targets: t.Targets, kept: t.KeptFields}}
+	r.prober = newProber(r.Now, r.probe)
+	return r
 }
 
 // recordingAt reads a recording. For anything else it returns what is left of a stream, which cannot be opened again.
@@ -121,10 +118,13 @@ func readRecording(input io.Reader) (*recording.Recording, io.Reader, error) {
 }
 
 // Run implements Source.
-func (r *Replay) Run(ctx context.Context, send func([]object.Change)) { r.player.Run(ctx, send) }
+func (r *Replay) Run(ctx context.Context, send func([]object.Change)) {
+	go r.prober.run(ctx, send)
+	r.player.Run(ctx, send)
+}
 
-// Want implements Source. A replay has all that it will ever have.
-func (r *Replay) Want([]object.Need) {}
+// Want implements Source. A replay has every object that it will ever have, and a dump's logs are read when they are needed.
+func (r *Replay) Want(needs []object.Need) { r.prober.want(needs) }
 
 // Now implements Source.
 func (r *Replay) Now() time.Time { return r.player.Playback().At }
@@ -133,7 +133,7 @@ func (r *Replay) Now() time.Time { return r.player.Playback().At }
 func (r *Replay) About() About { return r.about }
 
 // Playback is where a Replay stands.
-type Playback = tape.Playback
+type Playback = recording.Playback
 
 // Playback returns the replay's clock and how it runs.
 func (r *Replay) Playback() Playback { return r.player.Playback() }
@@ -172,6 +172,14 @@ func (r *Replay) Document(_ context.Context, o *object.Object) (document []byte,
 
 // Log implements Source.
 func (r *Replay) Log(_ context.Context, from answer.LogSource, _ bool, deliver func(Log)) error {
+	return withFallback(from, r.readLog, deliver)
+}
+
+func (r *Replay) probe(_ context.Context, request object.Request) (*object.Reading, error) {
+	return deriveLog(request, r.Now(), r.readLog)
+}
+
+func (r *Replay) readLog(from object.LogSource, deliver func(Log)) error {
 	if r.dump == nil {
 		return errors.New("a recording holds no logs")
 	}

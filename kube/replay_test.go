@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -37,7 +39,7 @@ func storedV1(tb testing.TB) string {
 }
 
 func piped(content string) (*Replay, error) {
-	return Open([]string{"-"}, strings.NewReader(content), false)
+	return OpenFiles([]string{"-"}, FileOptions{Stdin: strings.NewReader(content)})
 }
 
 // viewer applies a replay's batches one at a time.
@@ -187,4 +189,30 @@ func FuzzRecording(f *testing.F) {
 			t.Errorf("a rule panicked: %s", got)
 		}
 	})
+}
+
+// The causes are those that the release gave which made the recording. Neither file is ever edited.
+func TestVersion2GivesItsEarlierAnswers(t *testing.T) {
+	want, err := os.ReadFile("testdata/v2.causes")
+	replay, failure := OpenFiles([]string{"testdata/v2.holdup.gz"}, FileOptions{})
+	if err = errors.Join(err, failure); err != nil {
+		t.Fatal(err)
+	}
+	v := view(t.Context(), replay)
+	v.next()
+	d := v.model.Diagnose(answer.Question{Deletions: true, Problems: true, OlderThan: time.Minute}, v.Now())
+	var got []string
+	for _, item := range append(d.Deletions, d.Problems...) {
+		for _, cause := range item.Causes {
+			got = append(got, fmt.Sprintf("%s: %s %s\n", item.Object, cause.Code, cause.Object))
+		}
+	}
+	for line := range strings.Lines(string(want)) {
+		if !slices.Contains(got, line) {
+			t.Errorf("it no longer says %s", line)
+		}
+	}
+	if at := slices.IndexFunc(d.BlindSpots, func(spot answer.BlindSpot) bool { return spot.Reason == object.NotKept }); at >= 0 {
+		t.Errorf("a rule requires what the recording lacks: %+v", d.BlindSpots[at])
+	}
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/intake"
+	"github.com/holdup/holdup/model/internal/data/reads"
+	"github.com/holdup/holdup/model/internal/engine"
 	"github.com/holdup/holdup/model/internal/rules"
 	"github.com/holdup/holdup/model/internal/text/mask"
 	"github.com/holdup/holdup/model/object"
@@ -27,7 +29,7 @@ func NewIntake(own Catalog) *Intake {
 
 // newIntake leaves the work to the first use.
 func newIntake(own Catalog) *Intake {
-	return &Intake{sync.OnceValue(func() *intake.Intake { return intake.New(rules.Reads(own), mask.Text) })}
+	return &Intake{sync.OnceValue(func() *intake.Intake { return intake.New(reads.All(engine.Reads, rules.Reads(own)), mask.Text) })}
 }
 
 var defaultIntake = newIntake(nil)
@@ -64,3 +66,6 @@ func WatchedWhole(kind object.Kind) bool { return defaultIntake.trimmer().Watche
 
 // PodIsTroubled reports whether a source has to send a Pod's body for the selection object.Troubled.
 func PodIsTroubled(status *corev1.PodStatus) bool { return workload.TroubledStatus(status) }
+
+// Derived is the member of a body that holds what holdup worked out, and that the object itself does not have.
+const Derived = reads.Derived

@@ -16,6 +16,7 @@ import (
 	"github.com/holdup/holdup/model/internal/engine"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rules"
+	"github.com/holdup/holdup/model/internal/rules/kyma"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -73,4 +74,10 @@ func (m *Model) Presence(ref answer.Ref, now time.Time) answer.Presence {
 		return answer.Absent
 	}
 	return presence
+}
+
+// ModuleInWarning reports whether an item is a deleting Manifest whose module CR is in state Warning, and names its
+// module and its Kyma.
+func ModuleInWarning(item answer.Item) (module, owner string, warning bool) {
+	return kyma.ModuleInWarning(item)
 }

@@ -31,7 +31,7 @@ type Cause struct {
 	Title string `json:"-"`
 	// Detail is the state of the cause's object in a few words, for the last link of the chain.
 	Detail string `json:"-"`
-	// Log is the container log that says more, if there is one. The model reads none; whoever shows the cause may.
+	// Log is the container log that says more, if there is one.
 	Log LogSource `json:"-"`
 	// Explainer is set, in place of Summary, Evidence and Next, in the lists of a Question that is Brief.
 	Explainer Explainer `json:"-"`
@@ -87,4 +87,16 @@ type Step struct {
 	LastResort bool `json:"lastResort,omitempty"`
 	// Action is nil where a person must act.
 	Action *Action `json:"action,omitempty"`
+	Role   Role    `json:"-"`
 }
+
+// Role tells the steps that a program treats specially from the rest, which are alternatives.
+type Role int
+
+// The roles.
+const (
+	// DeleteFirst deletes an object ahead of the rest of a preflight's deletion.
+	DeleteFirst Role = iota + 1
+	// Afterwards follows the step before it.
+	Afterwards
+)

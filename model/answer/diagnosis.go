@@ -39,7 +39,7 @@ type Question struct {
 	Release bool
 	// Events asks for the focused objects' events of every type.
 	Events bool
-	// Logs asks a session to add, to the causes of the focused objects, the leading lines of the logs that they point to.
+	// Logs lets the answer about the focused objects read every log along its way, those of controllers too.
 	Logs bool
 	// Preflight is an object whose deletion is to be tried out.
 	Preflight object.Key
@@ -152,11 +152,4 @@ type Focus struct {
 }
 
 // LogSource is a container's log.
-type LogSource struct {
-	Pod       object.Key
-	Container string
-	// Previous is set where the container has crashed, so that the log before this one has the error.
-	Previous bool
-	// Failed is set where the container is not running, and last ended with an error.
-	Failed bool
-}
+type LogSource = object.LogSource

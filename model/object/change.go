@@ -83,6 +83,8 @@ type Need struct {
 	Lacking *Object
 	// Bodies is set where every body in the scope will be asked for, so that one list of whole objects is cheapest.
 	Bodies bool
+	// Read is set, in place of all else, for something that is no object.
+	Read *Request
 }
 
 // Coverage says how far the store can be trusted for a scope.
@@ -124,6 +126,8 @@ const (
 	NotKept         Reason = "NotKept"
 	CutOff          Reason = "CutOff"
 	RuleFailed      Reason = "RuleFailed"
+	// NotRead is for a log that could not be read, or is one more than a list reads.
+	NotRead Reason = "NotRead"
 	// NoStatus is for objects that should have a status, and have none to judge them by.
 	NoStatus Reason = "NoStatus"
 	// ControlPlaneFailing is for an API server that answers, and cannot reach etcd.

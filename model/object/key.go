@@ -98,3 +98,6 @@ func (k Key) String() string {
 	}
 	return text
 }
+
+// CRD names the definition that the type has, if it is custom.
+func (t *Type) CRD() Key { return Key{Cluster: t.Cluster, Kind: CRD, Name: t.Resource + "." + t.Group} }

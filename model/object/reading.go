@@ -11,6 +11,9 @@ type Probe struct {
 	Subject Subject `json:"subject"`
 	// Of is the object that it belongs to. For Readiness only its cluster is set.
 	Of Key `json:"of,omitzero"`
+	// Container is that of a Log. About is set where only the lines about that object are wanted.
+	Container string `json:"container,omitempty"`
+	About     Key    `json:"about,omitzero"`
 }
 
 // Subject is a sort of Probe.
@@ -20,7 +23,50 @@ type Subject string
 const (
 	// Readiness is the API server's /readyz.
 	Readiness Subject = "readyz"
+	// Log is the end of a container's log.
+	Log Subject = "log"
 )
+
+// Request is a Probe with what a source needs to carry it out.
+type Request struct {
+	Probe
+	// Version tells what is read from what came before it under the same name, such as an earlier run of a container.
+	Version string
+	From    LogSource
+}
+
+// LogSource is a container's log.
+type LogSource struct {
+	Pod       Key
+	Container string
+	// Previous is set where the container has crashed, so that the log before this one has the error.
+	Previous bool
+	// Failed is set where the container is not running, and last ended with an error.
+	Failed bool
+}
+
+// ShowsFailure reports whether the log that was read, the previous one or not, is that of a run which ended with an error.
+func (s LogSource) ShowsFailure(previous bool) bool {
+	return s.Failed && !previous || s.Previous && previous
+}
+
+// LogReport is what is kept of a log. Each list but Fatal has the newest line first.
+type LogReport struct {
+	// Fatal is the line that says best why the container ended, and then what led to it. Marked is set where that line shows by itself that it is fatal.
+	Fatal  []LogLine `json:"fatal,omitempty"`
+	Marked bool      `json:"marked,omitempty"`
+	// Failures are the calls that failed and the requests that were refused, each once.
+	Failures []LogLine `json:"failures,omitempty"`
+	About    []LogLine `json:"about,omitempty"`
+	Last     LogLine   `json:"last,omitzero"`
+}
+
+// LogLine is one statement of a log. At is zero where the line has no time.
+type LogLine struct {
+	Text  string    `json:"text"`
+	At    time.Time `json:"at,omitzero"`
+	Error bool      `json:"error,omitempty"`
+}
 
 // Reading is what a source derived from a Probe. It replaces the one before.
 type Reading struct {
@@ -32,7 +78,8 @@ type Reading struct {
 	Message string `json:"message,omitempty"`
 
 	// FailingChecks are those of /readyz.
-	FailingChecks []string `json:"failingChecks,omitempty"`
+	FailingChecks []string   `json:"failingChecks,omitempty"`
+	Log           *LogReport `json:"log,omitempty"`
 }
 
 // StoreFails reports whether a reading of /readyz shows that the API server cannot reach etcd. It then answers from

@@ -34,3 +34,6 @@ func Until(check func() error) error {
 		time.Sleep(pause)
 	}
 }
+
+// Past returns once the clock has passed a moment. Timestamps count whole seconds, so it waits for the next.
+func Past(moment time.Time) { time.Sleep(time.Until(moment.Truncate(time.Second).Add(time.Second))) }

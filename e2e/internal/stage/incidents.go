@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/holdup/holdup/e2e/internal/poll"
 )
 
 // Incident stages one situation, and returns what holdup must say of it.
@@ -109,7 +111,7 @@ func (c *Cluster) Stage(names ...string) (map[string][]Expectation, error) {
 		})
 	}
 	group.Wait()
-	time.Sleep(3 * time.Second) // The last Pod's grace period runs out.
+	poll.Past(time.Now().Add(time.Second)) // The last Pod's grace period runs out.
 
 	expectations := map[string][]Expectation{}
 	for index, name := range names {

@@ -10,7 +10,7 @@ func finishedPodKeepsClaim(k *Kit) []Expectation {
 	scratch, disk := k.BoundClaim("analytics", "export-scratch")
 	user := k.Pod(Pod.In("analytics", "nightly-export"), PodOptions{Claim: scratch, Finished: true})
 	k.Pod(Pod.In("analytics", "dashboard"), PodOptions{})
-	letControllersCatchUp()
+	k.letControllersCatchUp()
 	k.Delete(scratch, disk)
 	return []Expectation{
 		{Object: scratch, Cause: Cause{answer.InUse, user}, Actor: answer.User, Confidence: answer.Certain},
@@ -23,7 +23,7 @@ func leavingPodKeepsClaim(k *Kit) []Expectation {
 	node := k.deadNode()
 	index, _ := k.BoundClaim("geocoding", "tiles")
 	user := k.Pod(Pod.In("geocoding", "tile-server"), PodOptions{Node: node, Claim: index})
-	letControllersCatchUp()
+	k.letControllersCatchUp()
 	k.Delete(user, index)
 	return []Expectation{{Object: index, Cause: Cause{answer.NodeUnreachable, node}, NearMisses: not(answer.InUse)}}
 }

@@ -63,7 +63,7 @@ func foregroundToLostNode(k *Kit) []Expectation {
 				metadata: {labels: {app: sender}}
 				spec: {nodeName: %s, terminationGracePeriodSeconds: 1, containers: [{name: app, image: example.invalid/sender}]}`, node.Name)
 	pod := k.PodOf(deployment)
-	letControllersCatchUp()
+	k.letControllersCatchUp()
 	k.DeleteInForeground(deployment)
 	k.AwaitTerminating(pod)
 	return []Expectation{{
@@ -78,7 +78,7 @@ func (k *Kit) OwnerLoop(namespace string) [2]Ref {
 	blue := k.Create(ConfigMap.In(namespace, "blue"), "{}")
 	green := k.Create(ConfigMap.In(namespace, "green"), "metadata: {finalizers: [%s], ownerReferences: [%s]}", HoldFinalizer, ownedBy(blue))
 	k.Delete(green)
-	letControllersCatchUp()
+	k.letControllersCatchUp()
 	k.DeleteInForeground(blue)
 	k.Patch(blue, "metadata: {ownerReferences: [%s]}", ownedBy(green))
 	k.DeleteInForeground(green)

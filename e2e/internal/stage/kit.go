@@ -5,6 +5,7 @@ package stage
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,7 +13,6 @@ import (
 	"path"
 	"strings"
 	"sync"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -194,8 +194,16 @@ func (k *Kit) awaitRefusal(method string, ref Ref) {
 	})
 }
 
-// letControllersCatchUp pauses where a controller's cache must have seen a write, which the API does not show.
-func letControllersCatchUp() { time.Sleep(3 * time.Second) }
+// letControllersCatchUp returns once the controller manager's caches hold what was written so far. The API does not
+// show that, so it adds a Pod and a ConfigMap without their owner, and waits until the garbage collector has seen them.
+func (k *Kit) letControllersCatchUp() {
+	const orphan = "metadata: {ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: absent, uid: absent}]}"
+	name := "marker-" + strings.ToLower(rand.Text())
+	for _, marker := range []Ref{k.Pod(Pod.In("default", name), PodOptions{}), k.Create(ConfigMap.In("default", name), "{}")} {
+		k.Patch(marker, orphan)
+		k.AwaitGone(marker)
+	}
+}
 
 func (k *Kit) patch(ref Ref, subresource, manager string, change map[string]any) {
 	_, err := send(k.request(http.MethodPatch, ref, subresource).Param("fieldManager", manager), change)

@@ -188,10 +188,17 @@ func (c *Client) Convert(t *object.Type, arrived any) (*object.Object, error) {
 	return nil, fmt.Errorf("a watch of %s brought a %T", t.Resource, arrived)
 }
 
-// Log opens the last lines of a container's log.
-func (c *Client) Log(ctx context.Context, pod object.Key, container string, lines int, previous, follow bool) (io.ReadCloser, error) {
-	return c.whole.Get().AbsPath("/api/v1").Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("log").SetHeader("Accept", "*/*").
-		Param("container", container).Param("tailLines", strconv.Itoa(lines)).
-		Param("previous", strconv.FormatBool(previous)).Param("follow", strconv.FormatBool(follow)).
-		Stream(conn.As(ctx, conn.Class{Stream: follow}))
+// LogOptions say how much of a log to read, and how.
+type LogOptions struct {
+	Lines              int
+	Follow, Timestamps bool
+}
+
+// Log opens the last lines of a container's log. That of a previous container is never followed.
+func (c *Client) Log(ctx context.Context, from object.LogSource, options LogOptions) (io.ReadCloser, error) {
+	follow := options.Follow && !from.Previous
+	return c.whole.Get().AbsPath("/api/v1").Namespace(from.Pod.Namespace).Resource("pods").Name(from.Pod.Name).SubResource("log").SetHeader("Accept", "*/*").
+		Param("container", from.Container).Param("tailLines", strconv.Itoa(options.Lines)).Param("timestamps", strconv.FormatBool(options.Timestamps)).
+		Param("previous", strconv.FormatBool(from.Previous)).Param("follow", strconv.FormatBool(follow)).
+		MaxRetries(0).Stream(conn.As(ctx, conn.Class{Stream: follow}))
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/cli-runtime/pkg/genericclioptions"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // OIDC, as kubectl has it
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -44,24 +43,23 @@ func (c Config) Flags() (words []string) {
 }
 
 // Load reads kubectl's flags. A target context takes only the kubeconfig from them, since the rest is the home cluster's.
-func Load(flags *genericclioptions.ConfigFlags, target string) (Config, error) {
+func Load(flags *Flags, target string) (Config, error) {
 	if target != "" {
-		flags = &genericclioptions.ConfigFlags{KubeConfig: flags.KubeConfig, Context: &target, Timeout: flags.Timeout}
+		flags = &Flags{Kubeconfig: flags.Kubeconfig, ConfigOverrides: clientcmd.ConfigOverrides{CurrentContext: target, Timeout: flags.Timeout}}
 	}
-	loader := flags.ToRawKubeConfigLoader()
+	loader := flags.loader()
 	raw, err := loader.RawConfig()
 	if err != nil {
 		return Config{}, fmt.Errorf("cannot read the kubeconfig: %w", err)
 	}
-	config := Config{Context: cmp.Or(*flags.Context, raw.CurrentContext), Contexts: slices.Sorted(maps.Keys(raw.Contexts)), Overrides: overridesOf(flags)}
+	config := Config{Context: cmp.Or(flags.CurrentContext, raw.CurrentContext), Contexts: slices.Sorted(maps.Keys(raw.Contexts)), Overrides: overridesOf(flags)}
 	if config.Context != "" && raw.Contexts[config.Context] == nil {
 		return config, fmt.Errorf("the kubeconfig has no context %q; it has %q", config.Context, config.Contexts)
 	}
 	if config.REST, err = loader.ClientConfig(); err != nil && !clientcmd.IsEmptyConfig(err) {
 		return config, fmt.Errorf("cannot use the kubeconfig: %w", err)
 	}
-	// With nothing to go by, the loader falls back to localhost:8080, which is nobody's cluster.
-	if named := flags.APIServer != nil && *flags.APIServer != ""; err != nil || config.Context == "" && !named && config.REST.BearerTokenFile == "" {
+	if err != nil {
 		if len(config.Contexts) > 0 {
 			return config, fmt.Errorf("the kubeconfig has no current context; pass --context with one of %q", config.Contexts)
 		}

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"k8s.io/cli-runtime/pkg/genericclioptions"
-	"k8s.io/utils/ptr"
+	"github.com/spf13/pflag"
+	"k8s.io/client-go/tools/clientcmd"
 )
 
 // Overrides are the flags that chose the cluster or the identity in place of the context. They hold no credentials.
@@ -21,8 +21,46 @@ type Overrides struct {
 	OtherCluster bool
 }
 
-func overridesOf(flags *genericclioptions.ConfigFlags) Overrides {
-	o := Overrides{Kubeconfig: absolute(flags.KubeConfig), Server: WithoutCredentials(ptr.Deref(flags.APIServer, ""))}
+// Flags are kubectl's connection flags.
+type Flags struct {
+	Kubeconfig string
+	clientcmd.ConfigOverrides
+	userExtra []string
+}
+
+// Bind adds the flags to a command line.
+func (f *Flags) Bind(set *pflag.FlagSet) {
+	names := clientcmd.RecommendedConfigOverrideFlags("")
+	names.ClusterOverrideFlags.APIServer.ShortName = "s"
+	names.AuthOverrideFlags.Username.LongName, names.AuthOverrideFlags.Password.LongName = "", ""
+	clientcmd.BindOverrideFlags(&f.ConfigOverrides, set, names)
+	set.StringVar(&f.Kubeconfig, clientcmd.RecommendedConfigPathFlag, "", "")
+	set.StringArrayVar(&f.userExtra, "as-user-extra", nil, "")
+	set.String("cache-dir", "", "") // kubectl passes it to plugins, and holdup keeps no cache on disk
+}
+
+// ForContext drops the flags that belong to the present context's cluster, above all its address and its credentials.
+// Impersonation stays, since dropping it would raise the user's rights.
+func (f *Flags) ForContext(name string) *Flags {
+	next := &Flags{Kubeconfig: f.Kubeconfig, userExtra: f.userExtra}
+	next.CurrentContext, next.Timeout, next.ClusterInfo.ProxyURL = name, f.Timeout, f.ClusterInfo.ProxyURL
+	next.AuthInfo.Impersonate, next.AuthInfo.ImpersonateUID, next.AuthInfo.ImpersonateGroups = f.AuthInfo.Impersonate, f.AuthInfo.ImpersonateUID, f.AuthInfo.ImpersonateGroups
+	return next
+}
+
+func (f *Flags) loader() clientcmd.ClientConfig {
+	rules, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), f.ConfigOverrides
+	rules.ExplicitPath, overrides.AuthInfo.ImpersonateUserExtra = f.Kubeconfig, map[string][]string{}
+	for _, extra := range f.userExtra {
+		key, value, _ := strings.Cut(extra, "=")
+		overrides.AuthInfo.ImpersonateUserExtra[key] = append(overrides.AuthInfo.ImpersonateUserExtra[key], value)
+	}
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &overrides)
+}
+
+func overridesOf(flags *Flags) Overrides {
+	user, cluster := flags.AuthInfo, flags.ClusterInfo
+	o := Overrides{Kubeconfig: absolute(flags.Kubeconfig), Server: WithoutCredentials(cluster.Server), OtherCluster: flags.Context.Cluster != "" || cluster.Server != ""}
 	add := func(to *[]string, flag string, values ...string) {
 		for _, value := range values {
 			if value != "" {
@@ -30,37 +68,33 @@ func overridesOf(flags *genericclioptions.ConfigFlags) Overrides {
 			}
 		}
 	}
-	cluster := ptr.Deref(flags.ClusterName, "")
-	o.OtherCluster = cluster != "" || o.Server != ""
-	add(&o.Others, "--cluster", cluster)
-	add(&o.Others, "--user", ptr.Deref(flags.AuthInfoName, ""))
-	add(&o.Others, "--as", ptr.Deref(flags.Impersonate, ""))
-	add(&o.Others, "--as-uid", ptr.Deref(flags.ImpersonateUID, ""))
-	add(&o.Others, "--as-group", ptr.Deref(flags.ImpersonateGroup, nil)...)
-	add(&o.Others, "--as-user-extra", ptr.Deref(flags.ImpersonateUserExtra, nil)...)
-	add(&o.Others, "--username", ptr.Deref(flags.Username, ""))
-	add(&o.Others, "--tls-server-name", ptr.Deref(flags.TLSServerName, ""))
-	add(&o.Others, "--client-certificate", absolute(flags.CertFile))
+	add(&o.Others, "--cluster", flags.Context.Cluster)
+	add(&o.Others, "--user", flags.Context.AuthInfo)
+	add(&o.Others, "--as", user.Impersonate)
+	add(&o.Others, "--as-uid", user.ImpersonateUID)
+	add(&o.Others, "--as-group", user.ImpersonateGroups...)
+	add(&o.Others, "--as-user-extra", flags.userExtra...)
+	add(&o.Others, "--tls-server-name", cluster.TLSServerName)
+	add(&o.Others, "--client-certificate", absolute(user.ClientCertificate))
 
 	add(&o.Summary, "--server", o.Server)
 	o.Summary = append(o.Summary, o.Others...)
-	if ptr.Deref(flags.BearerToken, "") != "" {
+	if user.Token != "" {
 		add(&o.Summary, "--token", "(hidden)")
 	}
 	add(&o.Summary, "--kubeconfig", o.Kubeconfig)
 
 	// A command cannot connect without these, but they tell a reader nothing more.
-	add(&o.Others, "--proxy-url", WithoutCredentials(ptr.Deref(flags.ProxyURL, "")))
-	add(&o.Others, "--client-key", absolute(flags.KeyFile))
-	add(&o.Others, "--certificate-authority", absolute(flags.CAFile))
-	if ptr.Deref(flags.Insecure, false) {
+	add(&o.Others, "--proxy-url", WithoutCredentials(cluster.ProxyURL))
+	add(&o.Others, "--client-key", absolute(user.ClientKey))
+	add(&o.Others, "--certificate-authority", absolute(cluster.CertificateAuthority))
+	if cluster.InsecureSkipTLSVerify {
 		o.Others = append(o.Others, "--insecure-skip-tls-verify")
 	}
 	return o
 }
 
-func absolute(flag *string) string {
-	path := ptr.Deref(flag, "")
+func absolute(path string) string {
 	if path != "" {
 		path, _ = filepath.Abs(path)
 	}

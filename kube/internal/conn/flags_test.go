@@ -6,18 +6,23 @@ import (
 	"testing"
 
 	"github.com/spf13/pflag"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
 )
 
-// A flag that a later cli-runtime adds fails this test until it is passed on or listed here.
+// A flag that a later client-go adds fails this test until it is passed on or listed here.
 func TestEveryFlagIsPassedOnExceptCredentials(t *testing.T) {
 	omitted := map[string]bool{
-		"token": true, "password": true, // credentials
+		"token":   true,                    // a credential
 		"context": true, "namespace": true, // every command has its own
 		"cache-dir": true, "request-timeout": true, "disable-compression": true,
 	}
-	flags, set := genericclioptions.NewConfigFlags(false).WithDeprecatedPasswordFlag(), pflag.NewFlagSet("", pflag.ContinueOnError)
-	flags.AddFlags(set)
+	flags, set := &Flags{}, pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.Bind(set)
+	for name := range strings.FieldsSeq(`as as-group as-uid as-user-extra cache-dir certificate-authority client-certificate client-key cluster context disable-compression
+		insecure-skip-tls-verify kubeconfig namespace proxy-url request-timeout server tls-server-name token user`) {
+		if set.Lookup(name) == nil || set.ShorthandLookup("s").Name != "server" || set.ShorthandLookup("n").Name != "namespace" {
+			t.Errorf("kubectl's --%s, -s or -n is lacking", name)
+		}
+	}
 	set.VisitAll(func(flag *pflag.Flag) {
 		if flag.Value.Set("value-of-"+flag.Name+".") != nil {
 			_ = flag.Value.Set("true")

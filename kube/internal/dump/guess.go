@@ -56,6 +56,9 @@ func (index typeIndex) guess(is typeMeta, metadata gjson.Result, file string) ty
 		steps = steps[:len(steps)-1]
 	}
 	hints := steps[max(0, len(steps)-2):]
+	if last := steps[len(steps)-1]; strings.HasSuffix(last, "-events") {
+		hints = []string{"events"}
+	}
 	if is.kind != "" {
 		hints = []string{is.kind}
 	}

@@ -84,7 +84,7 @@ func (d *Dump) findLog(want logKey) (logKey, bool) {
 		},
 		func(k logKey) bool { return k.container == want.pod && d.pods[k.pod] == nil },
 	} {
-		if keys := d.logsWhere(func(k logKey) bool { return k.previous == want.previous && k.run == 0 && fits(k) }); len(keys) > 0 {
+		if keys := d.logsWhere(want.pod, func(k logKey) bool { return k.previous == want.previous && k.run == 0 && fits(k) }); len(keys) > 0 {
 			return keys[0], len(keys) == 1
 		}
 	}
@@ -93,7 +93,7 @@ func (d *Dump) findLog(want logKey) (logKey, bool) {
 
 // findRun picks among a node's files as the kubelet does: while a container waits to restart, its last run is the previous one.
 func (d *Dump) findRun(want logKey) (logKey, bool) {
-	runs := d.logsWhere(func(k logKey) bool {
+	runs := d.logsWhere(want.pod, func(k logKey) bool {
 		return k.run > 0 && k.namespace == want.namespace && k.pod == want.pod && k.container == want.container
 	})
 	slices.SortFunc(runs, func(a, b logKey) int { return b.run - a.run })
@@ -118,8 +118,8 @@ func containerStatuses(podStatus gjson.Result) []gjson.Result {
 	return append(podStatus.Get("initContainerStatuses").Array(), podStatus.Get("containerStatuses").Array()...)
 }
 
-func (d *Dump) logsWhere(fits func(logKey) bool) (keys []logKey) {
-	for key := range d.logs.logs {
+func (d *Dump) logsWhere(pod string, fits func(logKey) bool) (keys []logKey) {
+	for _, key := range d.logs.byName[pod] {
 		if fits(key) {
 			keys = append(keys, key)
 		}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 
 	"github.com/holdup/holdup/model"
 )
@@ -34,7 +35,9 @@ type storedLog struct {
 
 // logShelf keeps the ends of logs. When they outgrow the budget it halves them all, so that the last ones read are not lost.
 type logShelf struct {
-	logs       map[logKey]storedLog
+	logs map[logKey]storedLog
+	// byName has each key under its Pod and under its container, either of which may be the Pod's name.
+	byName     map[string][]logKey
 	fileTail   int
 	tail       int
 	used, room int
@@ -42,7 +45,7 @@ type logShelf struct {
 }
 
 func newLogShelf(l limits) *logShelf {
-	return &logShelf{logs: map[logKey]storedLog{}, fileTail: l.logTail, tail: l.logTail, room: l.logBytes}
+	return &logShelf{logs: map[logKey]storedLog{}, byName: map[string][]logKey{}, fileTail: l.logTail, tail: l.logTail, room: l.logBytes}
 }
 
 func (s *logShelf) putPath(key logKey, path string) {
@@ -89,6 +92,11 @@ func (s *logShelf) put(key logKey, text *cursor, closing []byte) {
 
 func (s *logShelf) store(key logKey, log storedLog) {
 	s.used += len(log.tail) - len(s.logs[key].tail)
+	if !s.has(key) {
+		for _, name := range slices.Compact([]string{key.pod, key.container}) {
+			s.byName[name] = append(s.byName[name], key)
+		}
+	}
 	s.logs[key] = log
 }
 

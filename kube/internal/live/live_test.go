@@ -14,8 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"k8s.io/cli-runtime/pkg/genericclioptions"
-
+	"github.com/holdup/holdup/kube/internal/conn"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -121,9 +120,9 @@ type follower struct {
 func follow(t *testing.T) *follower {
 	t.Parallel()
 	f := &follower{t: t, home: newServer(t), target: newServer(t), changes: make(chan object.Change, 1000)}
-	flags := genericclioptions.NewConfigFlags(false)
-	flags.KubeConfig, flags.Timeout = new(filepath.Join(t.TempDir(), "kubeconfig")), new("3s")
-	err := os.WriteFile(*flags.KubeConfig, fmt.Appendf(nil, `{"current-context":"home",
+	flags := &conn.Flags{}
+	flags.Kubeconfig, flags.Timeout = filepath.Join(t.TempDir(), "kubeconfig"), "3s"
+	err := os.WriteFile(flags.Kubeconfig, fmt.Appendf(nil, `{"current-context":"home",
 		"clusters":[{"name":"home","cluster":{"server":%q}},{"name":"far","cluster":{"server":%q}}],
 		"contexts":[{"name":"home","context":{"cluster":"home","namespace":"a"}},{"name":"far","context":{"cluster":"far"}}]}`, f.home.URL, f.target.URL), 0o600)
 	if err == nil {

@@ -13,13 +13,11 @@ import (
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/klog/v2"
 
 	"github.com/holdup/holdup/kube/internal/api"
 	"github.com/holdup/holdup/kube/internal/conn"
 	"github.com/holdup/holdup/model"
-	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -38,7 +36,7 @@ type Source struct {
 type Mode struct{ Follow, Unattended bool }
 
 // Connect logs in to every cluster and discovers its kinds. Only the home cluster has to answer.
-func Connect(ctx context.Context, flags *genericclioptions.ConfigFlags, targets []string, intake *model.Intake, mode Mode) (*Source, error) {
+func Connect(ctx context.Context, flags *conn.Flags, targets []string, intake *model.Intake, mode Mode) (*Source, error) {
 	silence()
 	s := &Source{clusters: map[string]*cluster{}, configs: map[string]conn.Config{}, first: map[string]*object.Discovery{}}
 	for _, name := range slices.Concat([]string{""}, targets) {
@@ -159,13 +157,11 @@ func (s *Source) Document(ctx context.Context, o *object.Object) ([]byte, error)
 }
 
 // Log opens a log, and reports whether it is the previous container's, which the kubelet may have dropped.
-func (s *Source) Log(ctx context.Context, from answer.LogSource, lines int, follow bool) (body io.ReadCloser, previous bool, err error) {
+func (s *Source) Log(ctx context.Context, from object.LogSource, options api.LogOptions) (body io.ReadCloser, previous bool, err error) {
 	client := s.clusters[from.Pod.Cluster].client
-	if from.Previous {
-		if body, err = client.Log(ctx, from.Pod, from.Container, lines, true, false); !apierrors.IsBadRequest(err) && !apierrors.IsNotFound(err) {
-			return body, true, err
-		}
+	if body, err = client.Log(ctx, from, options); from.Previous && (apierrors.IsBadRequest(err) || apierrors.IsNotFound(err)) {
+		from.Previous = false
+		body, err = client.Log(ctx, from, options)
 	}
-	body, err = client.Log(ctx, from.Pod, from.Container, lines, false, follow)
-	return body, false, err
+	return body, from.Previous, err
 }

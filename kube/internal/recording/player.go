@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/holdup/holdup/kube/internal/tape"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -18,18 +17,18 @@ type Player struct {
 	wake      chan struct{}
 
 	mu    sync.Mutex
-	state tape.Playback
+	state Playback
 	// anchor is the real time at which the clock stood at state.At.
 	anchor time.Time
 }
 
 // NewPlayer returns a player that is paused at the end.
 func NewPlayer(recording *Recording, unbounded bool) *Player {
-	return &Player{recording: recording, unbounded: unbounded, wake: make(chan struct{}, 1), state: tape.Playback{Start: recording.Start, End: recording.End, At: recording.End, Speed: 1, Paused: true}}
+	return &Player{recording: recording, unbounded: unbounded, wake: make(chan struct{}, 1), state: Playback{Start: recording.Start, End: recording.End, At: recording.End, Speed: 1, Paused: true}}
 }
 
 // Playback returns the present state.
-func (p *Player) Playback() tape.Playback {
+func (p *Player) Playback() Playback {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.advance()
@@ -101,4 +100,12 @@ func (p *Player) Run(ctx context.Context, send func([]object.Change)) {
 		case <-next:
 		}
 	}
+}
+
+// Playback is where a player stands.
+type Playback struct {
+	Start, End, At time.Time
+	// Speed is 1 for real time.
+	Speed  float64
+	Paused bool
 }

@@ -9,13 +9,13 @@ import (
 	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/data/catalog"
 	"github.com/holdup/holdup/model/internal/data/query"
+	"github.com/holdup/holdup/model/internal/data/reads"
+	"github.com/holdup/holdup/model/internal/engine/changes"
+	"github.com/holdup/holdup/model/internal/engine/impact"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/object"
 )
-
-// System is the type under which the released packages of operators export their rules.
-type System rule.System
 
 // Config is what stays the same from one diagnosis to the next.
 type Config struct {
@@ -87,6 +87,9 @@ func (e *Engine) newContext(o *object.Object) *rule.Context {
 // Relations implements rule.Engine.
 func (e *Engine) Relations() *relation.Table { return &e.config.Relations }
 
+// Thorough implements rule.Engine.
+func (e *Engine) Thorough() bool { return e.thorough }
+
 // Targets implements rule.Engine.
 func (e *Engine) Targets() map[string]string { return e.config.Targets }
 
@@ -123,3 +126,6 @@ func (e *Engine) ReconcilerOf(c *rule.Context) *controller.Result {
 	}
 	return controller.Reconciler(c.Reader, c.Object, e.config.Catalog)
 }
+
+// Reads is what the engine reads beside the rules.
+var Reads = reads.All(changes.Reads, impact.Reads)

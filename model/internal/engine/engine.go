@@ -17,8 +17,9 @@ type Engine struct {
 	config    *Config
 	reader    *query.Reader
 	threshold time.Duration
-	// asked is set for an engine that answers about these objects alone, and so may read more than a list can.
-	asked map[object.Key]bool
+	// asked is set for an engine that answers about these objects alone, and thorough where it may read every log.
+	asked    map[object.Key]bool
+	thorough bool
 	// simulation is the request that a preflight tries out, and actual the engine of the cluster as it is.
 	simulation *simulation
 	actual     *Engine
@@ -84,7 +85,7 @@ func Diagnose(config *Config, s *store.Store, q answer.Question, now time.Time) 
 		d.Changes, d.MoreChanges = e.changes(q, now)
 	}
 	focuser := newEngine(config, e.reader, q.OlderThan)
-	if focuser.asked = map[object.Key]bool{}; q.Release {
+	if focuser.asked, focuser.thorough = map[object.Key]bool{}, q.Logs; q.Release {
 		focuser.threshold = 0
 	}
 	for _, key := range q.Focus {

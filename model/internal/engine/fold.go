@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -50,20 +51,9 @@ func (e *Engine) fold(items []answer.Item) (kept []*answer.Item) {
 
 // loadedOwners returns an object's owners and theirs, the nearest first. It asks for nothing, since an owner that is listed has been loaded.
 func (e *Engine) loadedOwners(o *object.Object) []*object.Object {
-	if len(o.Owners) == 0 {
-		return nil
-	}
-	const mostOwners = 32
-	queue, r := []*object.Object{o}, e.reader.Fork()
-	for i := 0; i < len(queue) && i < mostOwners; i++ {
-		for _, reference := range queue[i].Owners {
-			owner := r.Store().Get(r.Scoped(o.Peer(reference.Kind, o.Namespace, reference.Name)))
-			if owner != nil && owner.UID == reference.UID && !slices.Contains(queue, owner) {
-				queue = append(queue, owner)
-			}
-		}
-	}
-	return queue[1:]
+	return relation.Above(o, func(of *object.Object, owner object.Owner) *object.Object {
+		return e.reader.Store().Get(e.reader.Scoped(of.Peer(owner.Kind, of.Namespace, owner.Name)))
+	})
 }
 
 func (e *Engine) listedOwner(o *object.Object, listed map[*object.Object]int) (at int, found bool) {

@@ -12,6 +12,7 @@ import (
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/internal/rules/finalizer"
 	"github.com/holdup/holdup/model/object"
 )
@@ -178,7 +179,7 @@ func (e *Engine) notOverdue(c *rule.Context, ahead []*finding.Finding) finding.F
 	for i, f := range ahead {
 		texts[i] = f.Text
 	}
-	cause := rule.InProgress(c, func() (summary, evidence string) {
+	cause := common.InProgress(c, func() (summary, evidence string) {
 		return fmt.Sprintf("%s is not stuck yet: its deletion is younger than %s.", c.Object, threshold),
 			"The deletion was requested at " + fields.Stamp(c.Object.Deletion.Requested)
 	})

@@ -6,11 +6,11 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/cluster/admission"
 	"github.com/holdup/holdup/model/internal/data/catalog"
 	"github.com/holdup/holdup/model/internal/engine/impact"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
+	"github.com/holdup/holdup/model/internal/rules/gates"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -111,19 +111,19 @@ func (e *Engine) withBreaks(items []answer.Item, breaks []*impact.Break) []answe
 
 // admit judges the request that removes the context's object. What is asked for comes first, while every backend is
 // still there.
-func (e *Engine) admit(c *rule.Context) admission.Verdict {
+func (e *Engine) admit(c *rule.Context) gates.Verdict {
 	r, by := c.Reader, e.simulation.TakenBy(c.Object)
 	switch {
 	case by == nil:
 		r = e.actual.reader.Fork()
 		defer func() { c.AddGaps(r.Gaps) }()
 		if e.simulation.drain {
-			return admission.Check(r, c.Object, admissionv1.Create, "eviction")
+			return gates.Check(r, c.Object, admissionv1.Create, "eviction")
 		}
 	case by.Type.Kind == object.CRD: // the API server deletes its instances without admission
-		return admission.Verdict{}
+		return gates.Verdict{}
 	}
-	return admission.Check(r, c.Object, admission.Delete, "")
+	return gates.Check(r, c.Object, gates.Delete, "")
 }
 
 // predict judges the request itself, and what the kind's rule says of its outcome.

@@ -147,7 +147,7 @@ func (e *Engine) ownProgress(o *object.Object) time.Time {
 	}
 	for _, condition := range fields.Conditions(o) {
 		since := condition.Since
-		moved := since.After(o.Deletion.Requested) || since.Equal(o.Deletion.Requested) && health.SpeaksOfDeletion(condition.Type+condition.Reason+condition.Message)
+		moved := since.After(o.Deletion.Requested) || since.Equal(o.Deletion.Requested) && health.SpeaksOfDeletion(condition)
 		if moved && !health.IsError(condition) {
 			last = fields.Latest(last, since)
 		}

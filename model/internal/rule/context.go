@@ -4,6 +4,7 @@ import (
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/cluster/controller"
 	"github.com/holdup/holdup/model/internal/cluster/relation"
+	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/catalog"
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/object"
@@ -44,6 +45,8 @@ type Engine interface {
 	ControllerOf(c *Context, finalizer object.Finalizer) *controller.Result
 	// ReconcilerOf finds the controller of the context's custom resource, which need have no finalizer.
 	ReconcilerOf(c *Context) *controller.Result
+	// Thorough reports whether the answer is about single objects, and so may read what a list cannot afford.
+	Thorough() bool
 	// HealthOf is the health of another object, and what that lacks to count as ready.
 	HealthOf(c *Context, other *object.Object) (health answer.Health, lacks string)
 	// Problems returns the objects of a namespace that have a reason, whatever its age.
@@ -78,4 +81,13 @@ func (c *Context) Target(owners ...string) (context string, named bool) {
 		}
 	}
 	return targets[""], false
+}
+
+// ReadLog returns what is kept of a container's log, or nil. A list reads it for the context's object, within its bounds.
+func (c *Context) ReadLog(from object.LogSource) *object.LogReport {
+	var listed object.Key
+	if !c.Engine.Thorough() {
+		listed = c.Object.Key()
+	}
+	return c.Log(from, workload.RunOf(c.Store().Get(from.Pod), from.Container), object.Key{}, listed)
 }

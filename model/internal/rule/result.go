@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/cluster/admission"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/object"
@@ -63,21 +62,6 @@ func (r *Result) WaitFor(on *object.Object, what string) { r.Waits = append(r.Wa
 // Note adds evidence.
 func (r *Result) Note(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
-}
-
-// AddVerdict takes in what admission would do to a request that the object needs.
-func (r *Result) AddVerdict(verdict admission.Verdict) {
-	r.Causes, r.Fallbacks = appendNew(r.Causes, verdict.Blocks), appendNew(r.Fallbacks, verdict.Suspects)
-}
-
-// appendNew keeps one webhook from being listed for each of thousands of objects.
-func appendNew(known, more []finding.Finding) []finding.Finding {
-	for _, f := range more {
-		if !slices.ContainsFunc(known, func(other finding.Finding) bool { return other.ID() == f.ID() }) {
-			known = append(known, f)
-		}
-	}
-	return known
 }
 
 // Refuse says that the simulated delete would not be accepted.

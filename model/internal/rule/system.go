@@ -4,8 +4,8 @@
 //	rule.Finalizer{Names: []string{"example.com/cleanup"}, Reads: reads.Fields(widget, "spec.poolName"), Check: poolGone}
 //
 //	func poolGone(c *rule.Context) (r rule.Result) {
-//		if key := c.Object.Peer(pool, "", fields.Text(c.Object, "spec.poolName")); rule.Lacks(c, key) {
-//			r.AddCause(rule.Missing(c, key, "to give its slot back"))
+//		if key := c.Object.Peer(pool, "", fields.Text(c.Object, "spec.poolName")); common.Lacks(c, key) {
+//			r.AddCause(common.Missing(c, key, "to give its slot back"))
 //		}
 //		return r
 //	}

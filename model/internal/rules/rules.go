@@ -10,8 +10,6 @@ import (
 	"github.com/holdup/holdup/model/internal/data/catalog"
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/data/store"
-	"github.com/holdup/holdup/model/internal/engine/changes"
-	"github.com/holdup/holdup/model/internal/engine/impact"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rules/argocd"
 	"github.com/holdup/holdup/model/internal/rules/builtin"
@@ -71,7 +69,7 @@ func Relations() (table relation.Table) {
 
 // Reads returns all that the systems, the packages that they share, and the user's catalog rows read.
 func Reads(own catalog.Catalog) reads.Set {
-	all := reads.All(store.Reads, changes.Reads, health.Reads, relation.Reads, finalizer.Reads, impact.Reads)
+	all := reads.All(store.Reads, health.Reads, relation.Reads, finalizer.Reads)
 	for _, system := range All {
 		all = append(all, system.AllReads()...)
 	}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
 
+	"github.com/holdup/holdup/kube"
 	"github.com/holdup/holdup/ui/internal/text"
 )
 
@@ -108,8 +108,8 @@ func (c *cli) root() *cobra.Command {
 	root.SetIn(c.In)
 	root.SetOut(c.Out)
 	root.SetErr(c.Err)
-	c.kube = genericclioptions.NewConfigFlags(false)
-	c.kube.AddFlags(root.PersistentFlags())
+	c.kube = &kube.Flags{}
+	c.kube.Bind(root.PersistentFlags())
 	own := map[string]string{"kubeconfig": "the kubeconfig file", "context": "the kubeconfig context", "namespace": "list only this namespace; causes are still found anywhere"}
 	root.PersistentFlags().VisitAll(func(flag *pflag.Flag) { flag.Usage, flag.Hidden = own[flag.Name], own[flag.Name] == "" })
 	c.addFlags(root.PersistentFlags())

@@ -108,7 +108,7 @@ func (c *cli) completeObject(command *cobra.Command, args []string, typed string
 	}
 	for _, o := range view.Index {
 		name := o.Name
-		if namespace := *c.kube.Namespace; namespace == "" && o.Namespace != "" {
+		if namespace := c.kube.Context.Namespace; namespace == "" && o.Namespace != "" {
 			name = o.Namespace + "/" + name
 		} else if o.Namespace != "" && o.Namespace != namespace {
 			continue

@@ -6,8 +6,6 @@ import (
 	"os"
 	"slices"
 
-	"k8s.io/cli-runtime/pkg/genericclioptions"
-
 	"github.com/holdup/holdup/kube"
 	"github.com/holdup/holdup/ui/internal/console"
 	"github.com/holdup/holdup/ui/internal/fleet"
@@ -67,7 +65,7 @@ func (c *cli) switchContext(ctx context.Context, current, name string) (source k
 	}
 	previous := c.kube
 	if name != current || c.fleet.on() {
-		c.kube = flagsFor(name, previous)
+		c.kube = previous.ForContext(name)
 	}
 	source, failure := c.open(ctx, true)
 	if failure == nil {
@@ -80,17 +78,6 @@ func (c *cli) switchContext(ctx context.Context, current, name string) (source k
 		return nil, "", errors.Join(failure, err)
 	}
 	return source, failure.Error(), nil
-}
-
-// flagsFor drops the flags that belong to the previous context's cluster, above all its address and its credentials.
-// Impersonation stays, since dropping it would raise the user's rights.
-func flagsFor(context string, previous *genericclioptions.ConfigFlags) *genericclioptions.ConfigFlags {
-	flags := genericclioptions.NewConfigFlags(false)
-	flags.Context, flags.KubeConfig, flags.Timeout = &context, previous.KubeConfig, previous.Timeout
-	flags.ProxyURL = previous.ProxyURL
-	flags.Impersonate, flags.ImpersonateUID = previous.Impersonate, previous.ImpersonateUID
-	flags.ImpersonateGroup, flags.ImpersonateUserExtra = previous.ImpersonateGroup, previous.ImpersonateUserExtra
-	return flags
 }
 
 func (c *cli) show(ctx context.Context, source kube.Source, notice string, writes console.Writes) (console.Result, error) {

@@ -90,7 +90,7 @@ func (c *cli) connector(follow bool) fleet.Connect {
 	flags := c.kube
 	return func(ctx context.Context, name string) (*session.Session, error) {
 		cluster, err := kube.Connect(ctx, kube.Options{
-			Flags: flagsFor(name, flags), Follow: follow, Unattended: true,
+			Flags: flags.ForContext(name), Follow: follow, Unattended: true,
 			AllowWrites: c.allowWrites, StateDir: settings.StateDir(), Catalog: c.settings.Finalizers,
 		})
 		if err != nil {

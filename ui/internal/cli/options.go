@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
 
+	"github.com/holdup/holdup/kube"
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/ui/internal/settings"
 	"github.com/holdup/holdup/ui/internal/text"
@@ -17,7 +17,7 @@ import (
 
 // options are the flags that every command takes, and the settings beneath them.
 type options struct {
-	kube     *genericclioptions.ConfigFlags
+	kube     *kube.Flags
 	settings settings.Settings
 
 	olderThan   time.Duration
@@ -105,7 +105,7 @@ func (o *options) question() answer.Question {
 	if o.everywhere {
 		return answer.Question{OlderThan: o.olderThan}
 	}
-	return answer.Question{Namespace: *o.kube.Namespace, OlderThan: o.olderThan}
+	return answer.Question{Namespace: o.kube.Context.Namespace, OlderThan: o.olderThan}
 }
 
 // terminal returns the size of a stream that is a terminal.

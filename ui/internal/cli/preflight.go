@@ -74,7 +74,7 @@ func (c *cli) preflightRelease(ctx context.Context, name string) (session.View, 
 	if err != nil {
 		return session.View{}, err
 	}
-	namespace := cmp.Or(*c.kube.Namespace, s.Source.About().Namespace, "default")
+	namespace := cmp.Or(c.kube.Context.Namespace, s.Source.About().Namespace, "default")
 	view, err := s.Settle(ctx, answer.Question{Namespace: namespace, Preflight: model.HelmRelease(namespace, name)})
 	if err == nil && view.Impact == nil {
 		c.blindSpots(view.BlindSpots)

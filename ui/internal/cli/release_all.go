@@ -24,7 +24,7 @@ func (c *cli) releaseAll(ctx context.Context, kind string, flags *releaseFlags) 
 	if err != nil {
 		return usageErrorf("--selector: %v", err)
 	}
-	if c.everywhere && *c.kube.Namespace != "" {
+	if c.everywhere && c.kube.Context.Namespace != "" {
 		return usageErrorf("-n and -A exclude each other for a write")
 	}
 	s, err := c.session(ctx, false)

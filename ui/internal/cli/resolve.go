@@ -37,10 +37,10 @@ type subject struct {
 // resolve finds the object that the arguments name, and asks the question about it.
 func (c *cli) resolve(ctx context.Context, args []string, follow bool, question answer.Question) (subject, error) {
 	name, _ := names.Parse(args)
-	if flag := *c.kube.Namespace; flag != "" && name.Namespace != "" && flag != name.Namespace {
+	if flag := c.kube.Context.Namespace; flag != "" && name.Namespace != "" && flag != name.Namespace {
 		return subject{}, usageErrorf("the object is named in namespace %q, and -n says %q", name.Namespace, flag)
 	}
-	name.Namespace = cmp.Or(name.Namespace, *c.kube.Namespace)
+	name.Namespace = cmp.Or(name.Namespace, c.kube.Context.Namespace)
 	s, err := c.session(ctx, follow)
 	if err != nil {
 		return subject{}, err

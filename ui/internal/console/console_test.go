@@ -51,7 +51,7 @@ func sitWith(tb testing.TB, options Options, look text.Look, width, height int) 
 
 func incident(t *testing.T) kube.Source {
 	t.Helper()
-	source, err := kube.Open([]string{"../../testdata/incident.yaml"}, nil, true)
+	source, err := kube.OpenFiles([]string{"../../testdata/incident.yaml"}, kube.FileOptions{Complete: true})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/holdup/holdup/model"
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/kyma"
 	"github.com/holdup/holdup/ui/internal/text"
 )
 
@@ -86,7 +86,7 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 	}
 	modules := map[[2]string]bool{}
 	for _, item := range d.Derived {
-		if module, owner, warning := kyma.ModuleInWarning(item); warning {
+		if module, owner, warning := model.ModuleInWarning(item); warning {
 			modules[[2]string{text.Clean(module), text.Clean(owner)}] = true
 		}
 	}

@@ -7,36 +7,20 @@ import (
 	"github.com/holdup/holdup/kube"
 	"github.com/holdup/holdup/model"
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/ui/internal/digest"
+
 	"github.com/holdup/holdup/ui/internal/text"
 )
 
 // mostAbout keeps the lines about the object from pushing the rest of the log out of reach.
 const mostAbout = 40
 
-var leadTitles = [...]string{
-	digest.MarkedFatal: "Fatal, and what led to it",
-	digest.StopSignal:  "It was told to stop",
-	digest.LastError:   "Last error before it exited",
-	digest.LastLine:    "Last line before it exited",
-}
+func digestOf(log kube.Log, from answer.LogSource, subject answer.Ref) model.Digest {
 
-func digestOf(log kube.Log, from answer.LogSource, subject answer.Ref) digest.Digest {
-	failed := from.Failed && !log.Previous || from.Previous && log.Previous
-	d := digest.Read(log.Lines, digest.Subject{Kind: subject.Kind, Namespace: subject.Namespace, Name: subject.Name}, failed)
+	d := model.DigestLog(log.Lines, subject.Key(), from.ShowsFailure(log.Previous))
 	if subject.Key() == from.Pod {
 		d.About = nil // the whole log is about its own Pod
 	}
 	return d
-}
-
-// FatalLine is the one line that says best why a container ended: the fatal one, or, if it exited with an error, its last
-// error or its last line. An exception comes with its root cause. It is empty if the log shows no such end.
-func FatalLine(log kube.Log, from answer.LogSource) string {
-	if d := digestOf(log, from, answer.Ref{}); len(d.Fatal) > 0 {
-		return entryText(d.Fatal[0])
-	}
-	return ""
 }
 
 // LogSummary is what leads a log, as data.
@@ -78,7 +62,7 @@ func Log(log kube.Log, from answer.LogSource, subject answer.Ref, unfold bool) [
 		lines = append(lines, text.Of(text.Warn, "The log is cut: earlier lines, or the ends of very long ones, were not read."))
 	}
 	d := digestOf(log, from, subject)
-	section := func(title string, entries []digest.Entry, unfold bool) {
+	section := func(title string, entries []model.LogEntry, unfold bool) {
 		if len(entries) > 0 {
 			lines = append(lines, Heading(title)...)
 		}
@@ -86,7 +70,7 @@ func Log(log kube.Log, from answer.LogSource, subject answer.Ref, unfold bool) [
 			lines = append(lines, logEntry(entry, unfold)...)
 		}
 	}
-	section(leadTitles[d.Basis], d.Fatal, false)
+	section(d.Basis.Title(), d.Fatal, false)
 	title := "About " + subject.String()
 	if len(d.About) > mostAbout {
 		title, d.About = fmt.Sprintf("%s: the last %d of %d", title, mostAbout, len(d.About)), d.About[len(d.About)-mostAbout:]
@@ -96,8 +80,8 @@ func Log(log kube.Log, from answer.LogSource, subject answer.Ref, unfold bool) [
 	return lines
 }
 
-func logEntry(entry digest.Entry, unfold bool) (lines []text.Line) {
-	style := map[digest.Level]text.Style{digest.Warning: text.Warn, digest.Error: text.Warn, digest.Fatal: text.Bad}[entry.Level]
+func logEntry(entry model.LogEntry, unfold bool) (lines []text.Line) {
+	style := map[model.LogLevel]text.Style{model.LogWarning: text.Warn, model.LogError: text.Warn, model.LogFatal: text.Bad}[entry.Level]
 	margin := text.Of(text.Plain, "  ").Hang()
 	if unfold {
 		for _, raw := range entry.Raw {
@@ -112,4 +96,4 @@ func logEntry(entry digest.Entry, unfold bool) (lines []text.Line) {
 }
 
 // entryText hides passwords again, since decoding a JSON line can bring out one that its escapes hid.
-func entryText(entry digest.Entry) string { return model.Redact(entry.Text) }
+func entryText(entry model.LogEntry) string { return model.Redact(entry.Text) }

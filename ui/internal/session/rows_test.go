@@ -27,7 +27,7 @@ func loopWith(t *testing.T, numbered func(int) *object.Object) *loop {
 		first = append(first, object.Change{Put: numbered(i)})
 	}
 	l.apply(first)
-	l.diagnose(t.Context())
+	l.diagnose()
 	return l
 }
 
@@ -68,7 +68,7 @@ func TestRenewedProblemsAgreeWithAWholeDiagnosis(t *testing.T) {
 		if !slices.IsSortedFunc(l.last.Problems, func(a, b answer.Item) int { return a.Since.Compare(b.Since) }) {
 			t.Fatalf("step %d: the rows are not oldest first", step)
 		}
-		l.diagnose(t.Context())
+		l.diagnose()
 		if whole := rows(); !slices.Equal(renewed, whole) {
 			t.Fatalf("step %d, w%d: only renewed: %q", step, i, slices.DeleteFunc(renewed, func(row string) bool { return slices.Contains(whole, row) }))
 		}
@@ -102,7 +102,7 @@ func TestRenewedRowsAgreeWithAWholeDiagnosis(t *testing.T) {
 	l.apply([]object.Change{{Put: widget(7, "example.com/a")}, {Put: widget(10, "example.com/b")}, {Gone: widget(20, "example.com/a")}})
 	l.renewRows()
 	renewed, gone := rows(), l.last.Gone
-	l.diagnose(t.Context())
+	l.diagnose()
 	if whole := rows(); !slices.Equal(renewed, whole) || slices.Equal(renewed, before) {
 		t.Errorf("renewed: %q\nwhole: %q", renewed[:12], whole[:12])
 	}

@@ -60,7 +60,7 @@ func Start(ctx context.Context, source kube.Source, settings model.Settings) *Se
 		case <-ctx.Done():
 		}
 	})
-	go (&loop{Session: s, model: model.New(settings), logRead: make(chan struct{}, 1)}).run(ctx)
+	go (&loop{Session: s, model: model.New(settings)}).run(ctx)
 	return s
 }
 
@@ -110,9 +110,7 @@ type loop struct {
 	coverage coverage
 	backlog  backlog
 	finished finished
-	quotes   quotes
-	// logRead is signalled when the read of a log has ended.
-	logRead chan struct{}
+
 	// goneUntil holds, for each of last.Gone, when it stops being listed.
 	goneUntil []time.Time
 	lastNow   time.Time
@@ -142,8 +140,7 @@ func (l *loop) run(ctx context.Context) {
 			l.apply(changes)
 		case l.ask = <-l.asks:
 			l.schedule(time.Now())
-		case <-l.logRead:
-			l.schedule(time.Now())
+
 		case <-l.rowsTimer.C:
 			l.renewRows()
 		case <-l.timer.C:
@@ -151,7 +148,7 @@ func (l *loop) run(ctx context.Context) {
 				l.apply(<-l.changes)
 			}
 			if l.due = (time.Time{}); l.ask.serial > 0 {
-				l.diagnose(ctx)
+				l.diagnose()
 			}
 		}
 	}
@@ -197,16 +194,14 @@ func (l *loop) apply(changes []object.Change) {
 	}
 }
 
-func (l *loop) diagnose(ctx context.Context) {
+func (l *loop) diagnose() {
 	began, now := time.Now(), l.Source.Now()
 	view := View{Diagnosis: l.model.Diagnose(l.ask.question, now), Question: l.ask.question, serial: l.ask.serial}
 	if view.serial != l.last.serial || !view.Pending {
 		l.backlog = backlog{}
 	}
 	view.Settled = !view.Pending || l.backlog.endless(view.Needs, &l.coverage)
-	if view.Question.Logs && !l.quotes.add(ctx, l.Source, view.Focus, func() { replace(l.logRead, struct{}{}) }) {
-		view.Settled = false
-	}
+
 	view.Gone, view.Sync = l.gone(view, now), l.coverage.sync()
 	l.finished.recall(view.Focus)
 	l.last, l.lastNow, l.changedRows = view, now, nil

@@ -139,16 +139,9 @@ func (s *search) named(r *query.Reader, q Query, c *candidate) *Result {
 	if leaving(r, c) {
 		return leavingResult(c)
 	}
-	h := s.healthOf(r, c)
-	result := &Result{Workload: c.workload, Pods: h.pods, Leader: workload.Leader(h.pods, c.leases), Controller: answer.Controller{
-		Object: answer.RefTo(c.workload), State: h.state, Confidence: s.confidence(c), Evidence: slices.Concat(h.evidence, s.evidence(c)),
-	}}
-	fault := h.fault
-	if policy := rbac.Load(r, s.kind.Cluster); fault == nil && q.Finalizer.Name != "" && policy.Complete && !mayRelease(policy, c.account, access(q)) {
-		fault = new(Forbidden(r, c.workload, access(q), "update", "patch"))
-	}
-	if fault != nil {
-		result.Fault = new(fault.AtMost(result.Confidence).WithEvidence(result.Evidence...))
+	result := s.healthOf(r, c).result(c.workload, c.leases, s.confidence(c), s.evidence(c))
+	if policy := rbac.Load(r, s.kind.Cluster); result.Fault == nil && q.Finalizer.Name != "" && policy.Complete && !mayRelease(policy, c.account, access(q)) {
+		result.Fault = &Fault{Trouble: Forbidden, Of: c.workload, Access: access(q)}
 	}
 	return result
 }
@@ -183,9 +176,7 @@ func (s *search) tie(r *query.Reader, q Query, best []*candidate) *Result {
 	note := fmt.Sprintf("%d workloads fit equally well: %s", len(best), fields.Some(workloadsOf(best), maxNamed))
 	if copies && len(running) <= 1 {
 		result := s.named(r, q, append(running, staying...)[0])
-		if result.Confidence, result.Evidence = answer.Possible, append(result.Evidence, note); result.Fault != nil {
-			result.Fault = new(result.Fault.AtMost(answer.Possible).WithEvidence(note))
-		}
+		result.Confidence, result.Evidence = answer.Possible, append(result.Evidence, note)
 		return result
 	}
 	result := &Result{Controller: answer.Controller{State: answer.Undetermined, Confidence: answer.Possible, Evidence: []string{note}}}

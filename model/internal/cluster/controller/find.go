@@ -3,21 +3,12 @@
 package controller
 
 import (
-	"cmp"
-	"fmt"
-	"strings"
-
-	rbacv1 "k8s.io/api/rbac/v1"
-
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/cluster/rbac"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/catalog"
-	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/data/reads"
-	"github.com/holdup/holdup/model/internal/rule/action"
-	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -44,7 +35,7 @@ type Result struct {
 	Pods   []*object.Object
 	Leader *object.Object
 	// Fault is set if the controller is shown to be down or forbidden.
-	Fault *finding.Finding
+	Fault *Fault
 	// Uninstalled is set where the leftovers of a missing controller show that it ran in this cluster.
 	Uninstalled bool
 	// Leaving is set, in a preflight, where the controller is still there and goes in the same deletion.
@@ -68,7 +59,7 @@ type resultKey struct {
 // Find weighs the catalog, managedFields, RBAC, workloads and Leases.
 func Find(r *query.Reader, q Query) *Result {
 	if q.Entry.Runs == catalog.ControllerManager {
-		return controllerManager(r, q.Held.Type.Cluster)
+		return Manager(r, q.Held.Type.Cluster)
 	}
 	if q.Entry.Runs == catalog.Outside && len(q.Entry.Workloads) == 0 {
 		return external(q.Entry.Controller, answer.Likely)
@@ -131,33 +122,4 @@ func external(name string, confidence answer.Confidence, evidence ...string) *Re
 		evidence = []string{"It belongs to the control plane or the cloud, and need not be visible in this cluster"}
 	}
 	return &Result{Controller: answer.Controller{Name: name, State: answer.External, Confidence: confidence, Evidence: evidence}}
-}
-
-// Forbidden is the finding for a running workload that lacks a right. Another authorizer may allow what RBAC does not,
-// so it is never certain.
-func Forbidden(r *query.Reader, w *object.Object, access rbac.Access, verbs ...string) finding.Finding {
-	account, may := workload.Account(w), strings.Join(verbs, " or ")
-	// No Role can be created in a terminating namespace.
-	closed := r.NamespaceTerminating(w.Peer(fields.Role, access.Namespace, ""))
-	return finding.Finding{
-		Code: answer.ControllerForbidden, Object: answer.RefTo(w), Discriminator: access.Resource, Confidence: answer.Likely,
-		Title: "Controller " + w.Namespace + "/" + w.Name + " may not " + may + " " + access.Resource, Detail: "may not " + may + " " + access.Resource,
-		Text: func() finding.Text {
-			resource, namespace := strings.TrimSuffix(access.Resource+"."+access.Group, "."), access.Namespace
-			affects := "it can then " + may + " any of the " + resource + " there"
-			if closed {
-				namespace, affects = "", "it can then "+may+" "+resource+" in every namespace, since "+access.Namespace+" is terminating and takes no new Role"
-			}
-			grant := action.Grant(w.Type.Cluster, namespace, strings.Join([]string{"holdup", account.Namespace, account.Name, access.Resource}, "-"),
-				rbacv1.PolicyRule{APIGroups: []string{access.Group}, Resources: []string{access.Resource}, Verbs: verbs}, w.Peer(fields.ServiceAccount, account.Namespace, account.Name))
-			return finding.Text{
-				Summary:  fmt.Sprintf("%s runs, but its account may not %s %s.", w, may, resource),
-				Evidence: []string{fmt.Sprintf("No role lets %s %s %s in %s", account, may, resource, cmp.Or(access.Namespace, "the cluster"))},
-				Next: []action.Step{{
-					Text: "Give the controller its right back; restoring its own RBAC is the lasting fix", OnlyIf: "the right was not taken away on purpose",
-					Affects: affects, Action: action.Temporary(grant),
-				}},
-			}
-		},
-	}
 }

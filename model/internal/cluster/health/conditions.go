@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/text/words"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -16,7 +17,7 @@ func currentConditions(o *object.Object) []answer.Condition {
 	conditions := slices.Clone(fields.Conditions(o))
 	fields.Get(o, "status").ForEach(func(name, member gjson.Result) bool {
 		// A history keeps the conditions of the past.
-		if strings.Contains(member.Raw, `"conditions"`) && !wordsOf(name.Str).have(pastWords) {
+		if strings.Contains(member.Raw, `"conditions"`) && !words.OfLabel(name.Str).Have(words.PastField) {
 			fields.Each(member, "conditions", func(c gjson.Result) { conditions = append(conditions, fields.ParseCondition(c)) })
 		}
 		return true
@@ -36,23 +37,32 @@ func currentConditions(o *object.Object) []answer.Condition {
 
 // speaksForAll reports whether a condition sums up the whole object.
 func speaksForAll(c answer.Condition) bool {
-	return slices.Contains([]string{"Ready", "Available", "Healthy", "Accepted", "Programmed", "Succeeded"}, c.Type)
+	return slices.ContainsFunc([]string{"Ready", "Available", "Healthy", "Accepted", "Programmed", "Succeeded"}, func(name string) bool { return strings.EqualFold(name, c.Type) })
+}
+
+// sumsUp is speaksForAll, with the conditions that the kind prints.
+func (s *status) sumsUp(c answer.Condition) bool {
+	return speaksForAll(c) || slices.Contains(s.kind.conditions, c.Type) && !isFault(c) && !words.OfLabel(c.Type).Have(words.Progress|words.Pause)
 }
 
 // isGoal reports whether a condition has to be True for the object to work. Others, such as Active, may rightly be False.
 func isGoal(c answer.Condition) bool {
-	return speaksForAll(c) || !isFault(c) && wordsOf(c.Type).have(goalTypes)
+	return speaksForAll(c) || !isFault(c) && words.OfLabel(c.Type).Have(words.Goal)
 }
 
-// isFault reports whether a condition is of the polarity in which True is bad.
+// isFault reports whether a condition is of the polarity in which True is bad. Good news is often named after what it
+// averts, as in UnsupportedFlagsUpgradeable, so the last word decides.
 func isFault(c answer.Condition) bool {
-	return !speaksForAll(c) && wordsOf(c.Type).have(faultTypes)
+	name := c.Type[strings.LastIndex(c.Type, "/")+1:]
+	if speaksForAll(c) || !words.OfLabel(name).Have(words.FaultType) {
+		return false
+	}
+	if head := words.Head(name); head.Have(words.Goal|words.Averted) && !head.Have(words.FaultType) && !strings.Contains(name, "Not") && !strings.Contains(name, "Non") {
+		return false
+	}
+	denied, negated := strings.CutPrefix(c.Reason, "No")
+	return c.Status != "True" || c.Reason != "AsExpected" && (!negated || strings.HasPrefix(denied, "t") || strings.HasPrefix(denied, "n") || !words.OfLabel(denied).Have(words.Fault))
 }
-
-var (
-	goalTypes  = phrases("ready, available, healthy, synced, synchronized, reconciled, resolved, established, installed, deployed, applied")
-	faultTypes = slices.Concat(faultWords, phrases("not ready, not available, unavailable, unready, failing, fallback"))
-)
 
 func (s *status) firstCondition(state answer.HealthState, matches func(answer.Condition) bool) answer.Health {
 	at := slices.IndexFunc(s.conditions, matches)
@@ -80,16 +90,19 @@ func (s *status) failingCondition() answer.Health {
 func (s *status) reportsFault(c answer.Condition) bool {
 	if isFault(c) { // some kinds list only the conditions that hold, with no status
 		// NotReady alone is also said while the controller is still at work.
-		return (c.Status == "True" || c.Status == "") && (wordsOf(c.Type+" "+c.Reason).have(faultWords) || !isProgress(c))
+		return (c.Status == "True" || c.Status == "") && (words.OfLabel(c.Type+" "+c.Reason).Have(words.Fault) || !isProgress(c))
 	}
 	if c.Status == "True" || c.Status == "" {
 		return false
 	}
-	if reason := wordsOf(c.Reason); reason.have(faultWords) {
-		// An optional part may be missing while the whole works.
-		return isGoal(c) || !s.saysReady || reason.have(phrases("error, failed, failure, exceeded, aborted")) && !s.deniesFault()
+	if severity := fields.Get(s.object, `status.conditions.#(type=="`+gjson.Escape(c.Type)+`").severity`).Str; severity == "Error" && c.Status == "False" {
+		return true
 	}
-	return (isGoal(c) || !s.saysReady && c.Status == "False") && reportsError(c.Message, wordsOf(c.Reason).have(progressWords) || s.isWorkedOn(c))
+	if reason := words.OfLabel(c.Reason); reason.Have(words.Fault) {
+		// An optional part may be missing while the whole works.
+		return isGoal(c) || !s.saysReady || reason.Have(words.Failure|words.Expired) && !s.deniesFault()
+	}
+	return (isGoal(c) || !s.saysReady && c.Status == "False") && reportsError(c.Message, words.OfLabel(c.Reason).Have(words.Progress) || s.isWorkedOn(c))
 }
 
 // deniesFault reports whether the controller has summed up its conditions, and found that none is a fault.
@@ -102,36 +115,46 @@ func (s *status) deniesFault() bool {
 // isWorkedOn reports whether a condition such as Issuing gives the same words as its reason for being at work.
 func (s *status) isWorkedOn(c answer.Condition) bool {
 	return c.Message != "" && slices.ContainsFunc(s.conditions, func(work answer.Condition) bool {
-		return work.Status == "True" && work.Reason == c.Reason && work.Message == c.Message && wordsOf(work.Type).have(progressWords)
+		return work.Status == "True" && work.Reason == c.Reason && work.Message == c.Message && words.OfLabel(work.Type).Have(words.Progress)
 	})
 }
 
 // reportsError reads a message. One that comes with a note of progress may mention what is not there yet.
 func reportsError(message string, inProgress bool) bool {
-	text := wordsOf(message)
-	if inProgress || text.have(phrases("waiting, in progress, yet")) {
-		return text.have(phrases("error, failed, failure, unable, cannot, could not, did not get, unexpected, denied, refused, wrong, no such, invalid"))
+	text := words.Of(message)
+	if inProgress || text.Have(words.Waiting) {
+		return text.Have(words.HardError)
 	}
-	return text.have(errorWords)
+	return text.Have(words.Error)
 }
 
 func isProgress(c answer.Condition) bool {
-	return wordsOf(c.Reason).have(progressWords) || wordsOf(c.Message).have(progressWords)
+	return words.OfLabel(c.Reason).Have(words.Progress) || words.Of(c.Message).Have(words.Progress)
 }
 
 // unready is an object that is not ready, and reports no error. With a reason that is no note of progress, it is failing.
 func (s *status) unready() answer.Health {
 	unmet := func(c answer.Condition) bool {
 		open := c.Status == "False" || c.Status == "Unknown" && c.Message != ""
-		return speaksForAll(c) && c.Status != "True" && c.Status != "" || open && !s.saysReady && isGoal(c) || c.Status == "True" && isFault(c)
+		return s.sumsUp(c) && c.Status != "True" && c.Status != "" || open && !s.saysReady && isGoal(c) || c.Status == "True" && isFault(c)
 	}
 	if health := s.firstCondition(answer.Failing, func(c answer.Condition) bool {
-		if c.Status != "False" || !speaksForAll(c) || c.Reason == "" || c.Message == "" {
+		if c.Status != "False" || !s.sumsUp(c) || c.Reason == "" || c.Message == "" {
 			return false
 		}
-		return !wordsOf(c.Reason).have(phrases("not ready, does not exist, unavailable")) && !isProgress(c) && !s.isWorkedOn(c)
+		return !words.OfLabel(c.Reason).Have(words.Bare) && !isProgress(c) && !s.isWorkedOn(c)
 	}); health.State != "" {
 		return health
 	}
 	return s.firstCondition(answer.Progressing, func(c answer.Condition) bool { return unmet(c) || c.Type == "Reconciling" && c.Status == "True" })
+}
+
+// nothingHolds is for an object whose conditions holdup does not know, where none is True and one explains why it is not.
+func (s *status) nothingHolds() answer.Health {
+	if len(s.states) > 0 || slices.ContainsFunc(s.conditions, func(c answer.Condition) bool { return c.Status == "True" }) {
+		return answer.Health{}
+	}
+	return s.firstCondition(answer.Progressing, func(c answer.Condition) bool {
+		return c.Status == "False" && c.Message != "" && !isFault(c) && !words.OfLabel(c.Type).Have(words.Progress|words.Pause|words.Deletion|words.Ready) && !words.OfLabel(c.Reason).Have(words.Ready|words.Pause)
+	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/text/words"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -16,11 +17,11 @@ func (s *status) explained(health answer.Health) answer.Health {
 	if health.State != answer.Failing && health.State != answer.Progressing {
 		return health
 	}
-	if health.Message != "" && !fields.Mentions(health.Message, "for details") {
+	if health.Message != "" && !strings.Contains(health.Message, "for details") {
 		return health
 	}
 	unmet := s.firstCondition(health.State, func(c answer.Condition) bool { return speaksForAll(c) && c.Status == "False" })
-	health.Message = cmp.Or(statusError(s.object), listedError(s.object), health.Message, unmet.Message, description(s.object))
+	health.Message = cmp.Or(statusError(s.object), listedError(s.object), health.Message, unmet.Message, describedIn(s.object))
 	return health
 }
 
@@ -33,7 +34,7 @@ func listedError(o *object.Object) (text string) {
 		} else if !strings.Contains(value.Raw, `"errors"`) {
 			return true
 		}
-		if !wordsOf(name.Str).have(pastWords) {
+		if !words.OfLabel(name.Str).Have(words.PastField) {
 			fields.Each(value, path, func(one gjson.Result) { text = cmp.Or(text, one.Str, one.Get("message").Str) })
 		}
 		return text == ""
@@ -41,7 +42,7 @@ func listedError(o *object.Object) (text string) {
 	return text
 }
 
-func description(o *object.Object) (text string) {
+func describedIn(o *object.Object) (text string) {
 	fields.Get(o, "status").ForEach(func(name, value gjson.Result) bool {
 		if name.Str == "description" || strings.HasSuffix(name.Str, "Message") {
 			text = value.Str

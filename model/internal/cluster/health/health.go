@@ -12,6 +12,7 @@ import (
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/reads"
+	"github.com/holdup/holdup/model/internal/text/words"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -34,7 +35,7 @@ func Of(o *object.Object) answer.Health {
 	if known := cached.Load(); known != nil && known.generation == o.Generation {
 		return known.Health
 	}
-	health := byConvention(o)
+	health := byConvention(o, description{})
 	cached.Store(&cacheEntry{health, o.Generation})
 	return health
 }
@@ -50,9 +51,9 @@ type cacheEntry struct {
 func (*cache) UnmarshalJSON([]byte) error { return nil }
 
 // byConvention lets the first convention that says anything decide.
-func byConvention(o *object.Object) answer.Health {
-	s := readStatus(o)
-	for _, convention := range []func() answer.Health{s.paused, s.failingCondition, s.failingState, s.unobserved, s.unready, s.unfinishedState, s.ready} {
+func byConvention(o *object.Object, kind description) answer.Health {
+	s := readStatus(o, kind)
+	for _, convention := range []func() answer.Health{s.paused, s.failingCondition, s.failingState, s.unobserved, s.unready, s.unfinishedState, s.ready, s.otherThanGoal, s.nothingHolds} {
 		if health := convention(); health.State != "" {
 			return s.explained(s.unlessScaledToZero(health))
 		}
@@ -76,6 +77,7 @@ func (s *status) unlessScaledToZero(health answer.Health) answer.Health {
 // status is what the conventions read.
 type status struct {
 	object *object.Object
+	kind   description
 	// conditions are the object's own, and then those of nested lists. Those of an earlier generation are left out.
 	conditions []answer.Condition
 	states     []state
@@ -83,10 +85,15 @@ type status struct {
 	saysReady bool
 }
 
-func readStatus(o *object.Object) *status {
-	s := &status{object: o, conditions: currentConditions(o), states: statesOf(o)}
+func readStatus(o *object.Object, kind description) *status {
+	s := &status{object: o, kind: kind, conditions: currentConditions(o), states: statesOf(o)}
+	for _, f := range fieldsOf(o) {
+		if _, printed := kind.states[f.Path]; printed {
+			s.states = slices.Insert(s.states, 0, state{f.Value, cmp.Or(f.Message, statusMessage(o)), words.OfLabel(f.Value), true})
+		}
+	}
 	for _, c := range fields.Conditions(o) {
-		if speaksForAll(c) {
+		if s.sumsUp(c) {
 			if s.saysReady = c.Status == "True"; !s.saysReady {
 				break
 			}
@@ -101,15 +108,15 @@ func (s *status) paused() answer.Health {
 			return answer.Health{State: answer.Suspended, Reason: "Paused", Message: path + " is true"}
 		}
 	}
-	if at := slices.IndexFunc(s.states, func(state state) bool { return state.primary && state.words.have(pauseWords) }); at >= 0 {
+	if at := slices.IndexFunc(s.states, func(state state) bool { return state.primary && state.words.Have(words.Pause) }); at >= 0 {
 		return s.states[at].as(answer.Suspended)
 	}
 	return s.firstCondition(answer.Suspended, func(c answer.Condition) bool {
 		if c.Status == "True" || !speaksForAll(c) {
 			return c.Status == "True" && (c.Type == "Paused" || c.Type == "Suspended")
 		}
-		reason := wordsOf(c.Reason)
-		return reason.have(pauseWords) || c.Type == "Succeeded" && reason.have(cancelWords) && !reason.have(errorWords)
+		reason := words.OfLabel(c.Reason)
+		return reason.Have(words.Pause) || c.Type == "Succeeded" && reason.Have(words.Cancelled) && !reason.Have(words.Error)
 	})
 }
 
@@ -138,13 +145,13 @@ func (s *status) unobserved() answer.Health {
 const NotObserved = "NotObserved"
 
 func (s *status) ready() answer.Health {
-	if at := slices.IndexFunc(s.states, func(state state) bool { return state.words.have(readyWords) }); at >= 0 {
+	if at := slices.IndexFunc(s.states, func(state state) bool { return state.words.Have(words.Ready) }); at >= 0 {
 		return answer.Health{State: answer.Healthy, Reason: s.states[at].text}
 	}
 	if fields.Get(s.object, "status.ready").Type == gjson.True || fields.Get(s.object, "status.readyToUse").Type == gjson.True {
 		return answer.Health{State: answer.Healthy, Reason: "Ready"}
 	}
-	if health := s.firstCondition(answer.Healthy, func(c answer.Condition) bool { return speaksForAll(c) && c.Status == "True" }); health.State != "" {
+	if health := s.firstCondition(answer.Healthy, func(c answer.Condition) bool { return s.sumsUp(c) && c.Status == "True" }); health.State != "" {
 		return health
 	}
 	return s.firstCondition(answer.Healthy, func(c answer.Condition) bool { return isGoal(c) && c.Status == "True" })

@@ -1,6 +1,8 @@
 package health
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +12,7 @@ import (
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/data/reads"
+	"github.com/holdup/holdup/model/internal/text/words"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -38,7 +41,7 @@ func HasStatus(kind object.Kind) bool { return slices.Contains(withStatus, kind.
 
 // definition returns the served version in the CRD of a type. It does not exist where that cannot be read.
 func definition(r *query.Reader, t *object.Type) gjson.Result {
-	crd, _ := r.GetFull(object.Key{Cluster: t.Cluster, Kind: object.CRD, Name: t.Resource + "." + t.Group})
+	crd, _ := r.GetFull(t.CRD())
 	if crd == nil {
 		return gjson.Result{}
 	}
@@ -68,9 +71,93 @@ func getsStatus(r *query.Reader, t *object.Type) bool {
 	})
 }
 
-// Assess is Of, with what the object's kind and its own past add. The object must have its body.
-func Assess(r *query.Reader, o *object.Object) answer.Health {
+// description is what a kind's CRD says of its status.
+type description struct {
+	// conditions are the types whose status it prints.
+	conditions []string
+	// states are the fields that it prints, or whose values it lists, with those values.
+	states map[string][]string
+}
+
+var printedCondition = regexp.MustCompile(`^\.status\.conditions\[\?\(@\.type ?== ?["']([^"']+)["']\)\]\.status$`)
+
+type descriptionKey struct{ kind *object.Type }
+
+func describe(r *query.Reader, t *object.Type) description {
+	return query.Memo(r, descriptionKey{t}, func(r *query.Reader) description {
+		version, d := definition(r, t), description{states: map[string][]string{}}
+		for _, column := range version.Get("additionalPrinterColumns").Array() {
+			path, named := column.Get("jsonPath").Str, words.OfLabel(column.Get("name").Str)
+			if m := printedCondition.FindStringSubmatch(path); m != nil && column.Get("priority").Int() == 0 {
+				d.conditions = append(d.conditions, m[1])
+			} else if field, own := strings.CutPrefix(path, ".status."); own && named.Have(words.StateField|words.Goal) {
+				d.states[field] = nil
+			}
+		}
+		version.Get("schema.openAPIV3Schema.properties.status.properties").ForEach(func(name, schema gjson.Result) bool {
+			if _, printed := d.states[name.Str]; printed || words.OfLabel(name.Str).Have(words.StateField) {
+				fields.Each(schema, "enum", func(value gjson.Result) { d.states[name.Str] = append(d.states[name.Str], value.Str) })
+			}
+			return true
+		})
+		return d
+	})
+}
+
+// otherThanGoal judges a state that no word explains by the others that its schema lists: if one is good, this one is not.
+func (s *status) otherThanGoal() answer.Health {
+	for _, f := range fieldsOf(s.object) {
+		values := s.kind.states[f.Path]
+		if good := slices.IndexFunc(values, func(value string) bool { return words.OfLabel(value).Have(words.Ready) }); good >= 0 {
+			return answer.Health{State: answer.Progressing, Reason: f.Value, Message: cmp.Or(f.Message, "its kind also has the state "+values[good])}
+		}
+	}
+	return answer.Health{}
+}
+
+type usualKey struct{ kind *object.Type }
+
+// unlikeOthers judges a state that no word explains by the kind's other objects: where nearly all are in one state that is good, this one is not.
+func unlikeOthers(r *query.Reader, o *object.Object) answer.Health {
+	const fewest, share = 3, 0.75
+	states := statesOf(o)
+	if len(states) == 0 || !states[0].primary {
+		return answer.Health{}
+	}
+	usual := query.Memo(r, usualKey{kind: o.Type}, func(r *query.Reader) string {
+		counts := map[string]float64{}
+		all := r.Select(o.Peer(o.Type.Kind, "", ""), func(*object.Object) bool { return true })
+		for _, other := range all {
+			if h := Of(other); h.State == answer.Healthy {
+				if counts[h.Reason]++; counts[h.Reason] >= max(fewest, share*float64(len(all))) {
+					return h.Reason
+				}
+			}
+		}
+		return ""
+	})
+	if usual == "" {
+		return answer.Health{}
+	}
+	return answer.Health{State: answer.Progressing, Reason: states[0].text, Message: cmp.Or(states[0].message, "nearly all others of its kind are "+usual)}
+}
+
+// ByKind is Of, with what the object's kind adds where the conventions do not decide. The object must have its body.
+func ByKind(r *query.Reader, o *object.Object) answer.Health {
 	h := Of(o)
+	if h.State == answer.HealthUnknown && !o.Type.BuiltIn() && (h.Message != "" || len(fieldsOf(o)) > 0) {
+		r.Aside(func(r *query.Reader) {
+			if h = byConvention(o, describe(r, o.Type)); h.State == answer.HealthUnknown {
+				h = cmp.Or(unlikeOthers(r, o), h)
+			}
+		})
+	}
+	return h
+}
+
+// Assess is ByKind, with what the object's own past adds, and with what it means to have no status.
+func Assess(r *query.Reader, o *object.Object) answer.Health {
+	h := ByKind(r, o)
 	switch {
 	case h.State == answer.Failing || h.State == answer.Progressing:
 		return withPast(r, o, h)

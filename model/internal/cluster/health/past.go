@@ -8,6 +8,7 @@ import (
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/query"
+	"github.com/holdup/holdup/model/internal/text/words"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -51,6 +52,6 @@ func withPast(r *query.Reader, o *object.Object, h answer.Health) answer.Health 
 // retries reports whether a controller says that its present work follows a failure.
 func retries(o *object.Object) bool {
 	return slices.ContainsFunc(fields.Conditions(o), func(c answer.Condition) bool {
-		return c.Status == "True" && wordsOf(c.Reason).have(phrases("retry, retrying"))
+		return c.Status == "True" && words.OfLabel(c.Reason).Have(words.Retry)
 	})
 }

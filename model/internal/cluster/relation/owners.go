@@ -104,3 +104,36 @@ func (t *Table) Managed(r *query.Reader, cluster string, manager object.Key) []*
 		return index
 	})[manager]))
 }
+
+// Above returns an object's owners and theirs, the nearest first. Lookup finds one owner, or returns nil to leave it out.
+func Above(o *object.Object, lookup func(of *object.Object, owner object.Owner) *object.Object) []*object.Object {
+	if len(o.Owners) == 0 {
+		return nil
+	}
+	const most = 32
+	queue := []*object.Object{o}
+	for i := 0; i < len(queue) && i < most; i++ {
+		for _, reference := range queue[i].Owners {
+			if owner := lookup(queue[i], reference); owner != nil && (owner.UID == reference.UID || reference.UID == "") && !slices.Contains(queue, owner) {
+				queue = append(queue, owner)
+			}
+		}
+	}
+	return queue[1:]
+}
+
+// Top is the last of Above, or the object itself.
+func Top(o *object.Object, lookup func(of *object.Object, owner object.Owner) *object.Object) *object.Object {
+	if above := Above(o, lookup); len(above) > 0 {
+		return above[len(above)-1]
+	}
+	return o
+}
+
+// IsAbove reports whether one object owns another, at any depth.
+func IsAbove(r *query.Reader, top, o *object.Object) bool {
+	return slices.Contains(Above(o, func(of *object.Object, owner object.Owner) *object.Object {
+		found, _ := Owner(r, of, owner)
+		return found
+	}), top)
+}

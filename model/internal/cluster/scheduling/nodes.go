@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
@@ -163,6 +164,22 @@ func (p *placement) untolerated(n node, class Constraint) (names []string) {
 		}
 	}
 	return names
+}
+
+// parked leaves out the Nodes that were cordoned long before the Pod came, while others are meant for workloads.
+// Such a cordon is no passing state, and would hide what keeps the Pod off the others.
+func (p *placement) parked() {
+	const long = time.Hour
+	inUse := func(n node) bool {
+		return len(p.untolerated(n, Cordon)) == 0 || !slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool {
+			return t.Key == corev1.TaintNodeUnschedulable && t.TimeAdded != nil && t.TimeAdded.Add(long).Before(p.object.Created)
+		})
+	}
+	if slices.ContainsFunc(p.left, func(n node) bool {
+		return inUse(n) && !slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return strings.HasPrefix(t.Key, "node-role.kubernetes.io/") })
+	}) {
+		p.keep(Cordon, inUse, nil)
+	}
 }
 
 func (p *placement) taints() { p.keepTolerated(lasting) }

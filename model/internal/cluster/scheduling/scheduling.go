@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -109,10 +110,12 @@ func place(r *query.Reader, pod *object.Object, except string, mostNodes int) *p
 	p := &placement{Reader: r.Fork(), object: pod, pod: object.As[corev1.Pod](pod)}
 	p.nodes = nodesOf(p.Reader, pod.Type.Cluster)
 	p.left = slices.DeleteFunc(slices.Clone(p.nodes.all), func(n node) bool { return n.Name == except })
+	// A partial dump has every Node if it has as many as the scheduler counted.
+	p.nodes.complete = p.nodes.complete || strings.HasPrefix(fields.Condition(pod, "PodScheduled").Message, fmt.Sprintf("0/%d nodes ", len(p.nodes.all)))
 	if len(p.left) == 0 && p.nodes.complete {
 		p.verdict = Verdict{Constraint: NoNodes, Reason: "the cluster has no Node to put it on", Short: "no Node"}
 	}
-	for _, apply := range []func(){p.selector, p.volumes, p.taints, p.size, p.affinity, p.spread, p.availability, func() { p.room(mostNodes) }} {
+	for _, apply := range []func(){p.selector, p.volumes, p.parked, p.taints, p.size, p.affinity, p.spread, p.availability, func() { p.room(mostNodes) }} {
 		if len(p.left) > 0 && p.nodes.complete {
 			apply()
 		}

@@ -1,7 +1,9 @@
 package workload
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/data/fields"
@@ -18,19 +20,18 @@ func MakesPods(kind object.Kind) bool {
 // Top returns the highest built-in owner of a Pod, a ReplicaSet or a Job, where a change has to be made, or else the
 // object itself. The result may lack its body.
 func Top(r *query.Reader, o *object.Object) *object.Object {
-	const levels = 2 // Pod, ReplicaSet, Deployment; or Pod, Job, CronJob
-	for range levels {
-		at := slices.IndexFunc(o.Owners, func(owner object.Owner) bool { return MakesPods(owner.Kind) })
-		if at < 0 {
-			break
+	top := relation.Top(o, func(of *object.Object, owner object.Owner) (found *object.Object) {
+		if MakesPods(owner.Kind) {
+			found, _ = relation.Owner(r, of, owner)
 		}
-		owner, _ := relation.Owner(r, o, o.Owners[at])
-		if owner == nil {
-			break
-		}
-		o = owner
+		return found
+	})
+	// People often save Pods and Deployments without the ReplicaSets between them, whose names tell their owners.
+	if top == o && r.Origin() == object.Dump && len(o.Owners) > 0 && o.Owners[0].Kind == fields.ReplicaSet && !r.Serves(o.Type.Cluster, fields.ReplicaSet) {
+		name := o.Owners[0].Name
+		return cmp.Or(r.Store().Get(o.Peer(fields.Deployment, o.Namespace, name[:max(0, strings.LastIndex(name, "-"))])), o)
 	}
-	return o
+	return top
 }
 
 // Tops returns the Top of each Pod, each once.

@@ -111,3 +111,14 @@ func LogOf(pod *object.Object, preferred string) answer.LogSource {
 	}
 	return source
 }
+
+// RunOf tells the present run of a container from every other.
+func RunOf(pod *object.Object, container string) string {
+	status := object.As[corev1.Pod](pod).Status
+	for _, c := range slices.Concat(status.InitContainerStatuses, status.ContainerStatuses) {
+		if c.Name == container {
+			return fmt.Sprint(pod.UID, "/", c.RestartCount)
+		}
+	}
+	return pod.UID
+}

@@ -14,7 +14,7 @@ import (
 )
 
 // LoopRestarts is how many restarts make a container worth a look although it is ready: a crash loop passes through Ready.
-const LoopRestarts = 3
+const LoopRestarts = 2
 
 // TroubledStatus reports whether the rules need a Pod's body to tell what it waits for. Any other Pod serves, or has succeeded.
 func TroubledStatus(status *corev1.PodStatus) bool {
@@ -64,6 +64,11 @@ func TroubledOf(r *query.Reader, w *object.Object) []*object.Object {
 		for _, pod := range TroubledIn(r, within) {
 			for _, owner := range pod.Owners {
 				index[owner.UID] = append(index[owner.UID], pod)
+			}
+			if !r.Serves(within.Cluster, fields.ReplicaSet) && r.Origin() == object.Dump {
+				if top := Top(r.Fork(), pod); top.Type.Kind == fields.Deployment {
+					index[top.UID] = append(index[top.UID], pod)
+				}
 			}
 		}
 		return index

@@ -1,13 +1,10 @@
 package fields
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/object"
 )
 
 // FindEvent returns the first event that has one of the reasons, and whether there is one.
@@ -26,20 +23,4 @@ func Earliest(a, b time.Time) time.Time {
 		return b
 	}
 	return a
-}
-
-var rpcPrefix = regexp.MustCompile(`^.*?rpc error: code = \w+ desc = `)
-
-// WithoutRPC returns what a runtime or a driver said, without the words of those who passed it on.
-func WithoutRPC(message string) string { return rpcPrefix.ReplaceAllString(message, "") }
-
-// ConfigNotFound matches the kubelet's report of an absent Secret or ConfigMap. Its groups are the word for ConfigKind, and the name.
-var ConfigNotFound = regexp.MustCompile(`\b(secret|configmap)s? "([^"]+)" not found`)
-
-// ConfigKind is the kind that the kubelet means by "secret", and by "configmap" or "config".
-func ConfigKind(word string) object.Kind {
-	if strings.EqualFold(word, "secret") {
-		return object.Secret
-	}
-	return ConfigMap
 }

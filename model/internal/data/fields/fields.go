@@ -23,10 +23,10 @@ func (t *Time) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// ParseTime reads RFC 3339 to the second, in UTC. Anything else is the zero time.
+// ParseTime reads RFC 3339 to the second, in UTC. Anything else is the zero time, and so is 1970, which schemas give as a default.
 func ParseTime(text string) time.Time {
 	parsed, err := time.Parse(time.RFC3339, text)
-	if err != nil {
+	if err != nil || parsed.Year() <= 1970 {
 		return time.Time{}
 	}
 	return parsed.UTC().Truncate(time.Second)

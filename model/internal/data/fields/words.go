@@ -28,13 +28,3 @@ func Mentions(text string, words ...string) bool {
 	}
 	return false
 }
-
-// Summary is the start of an error's first line.
-func Summary(text string) string {
-	const most = 300
-	line, _, _ := strings.Cut(text, "\n")
-	if len(line) > most {
-		return strings.ToValidUTF8(line[:most], "") + "..."
-	}
-	return line
-}

@@ -1,7 +1,6 @@
 package intake
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,7 +21,7 @@ func (in *Intake) Decode(t *object.Type, document gjson.Result) (*object.Object,
 	o := in.Metadata(t, meta)
 	o.Body = &object.Body{JSON: []byte("{}"), ResourceVersion: o.ResourceVersion}
 	if t.Kind != object.Secret {
-		o.Body.JSON = bytes.Clone(in.shapeOf(t.Kind).prune(make([]byte, 0, 1024), document, in.mask))
+		o.Body.JSON = in.shapeOf(t.Kind).keep(document, in.mask)
 	}
 	return o, nil
 }

@@ -2,9 +2,13 @@
 package intake
 
 import (
+	"bytes"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/object"
@@ -16,7 +20,7 @@ type Intake struct {
 	mask        func(string) string
 	annotations []string
 	watched     map[reads.Kinds]bool
-	// shapes holds a *shape for each object.Kind that has been met.
+	// shapes holds a *plan for each object.Kind that has been met.
 	shapes sync.Map
 	// compiled holds a func() *shape for each list of paths. Most custom kinds have the same list.
 	compiled sync.Map
@@ -42,12 +46,44 @@ func (in *Intake) Reads() reads.Set { return in.reads }
 // Prepare compiles the shape that most custom kinds share.
 func (in *Intake) Prepare() { in.shapeOf(object.Kind{Group: "example.com", Name: "Example"}) }
 
-func (in *Intake) shapeOf(kind object.Kind) *shape {
+// plan is what is kept of a kind.
+type plan struct {
+	*shape
+	derived reads.Set
+}
+
+func (in *Intake) shapeOf(kind object.Kind) *plan {
 	known, found := in.shapes.Load(kind)
 	if !found {
-		paths := in.reads.PathsOf(kind)
+		paths := slices.DeleteFunc(in.reads.PathsOf(kind), func(path string) bool { return strings.HasPrefix(path, reads.Derived+".") })
 		compileOnce, _ := in.compiled.LoadOrStore(strings.Join(paths, "\n"), sync.OnceValue(func() *shape { return compile(paths) }))
-		known, _ = in.shapes.LoadOrStore(kind, compileOnce.(func() *shape)())
+		p := &plan{shape: compileOnce.(func() *shape)()}
+		for _, read := range in.reads {
+			if read.Derive != nil && read.Kinds.Match(kind) && !slices.ContainsFunc(p.derived, func(other reads.Read) bool { return other.Paths[0] == read.Paths[0] }) {
+				p.derived = append(p.derived, read)
+			}
+		}
+		known, _ = in.shapes.LoadOrStore(kind, p)
 	}
-	return known.(*shape)
+	return known.(*plan)
+}
+
+// keep returns the body of a whole object.
+func (p *plan) keep(whole gjson.Result, mask func(string) string) []byte {
+	body := p.prune(make([]byte, 0, 1024), whole, mask)
+	var members []string
+	for _, read := range p.derived {
+		if value := read.Derive(whole); value != nil {
+			members = append(members, fmt.Sprintf("%q:%s", reads.Split(read.Paths[0])[1], value))
+		}
+	}
+	if len(members) > 0 {
+		if body = body[:max(1, len(body))-1]; len(body) > 1 {
+			body = append(body, ',')
+		} else {
+			body = append(body[:0], '{')
+		}
+		body = fmt.Appendf(body, "%q:{%s}}", reads.Derived, strings.Join(members, ","))
+	}
+	return bytes.Clone(body)
 }

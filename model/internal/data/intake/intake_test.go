@@ -9,6 +9,8 @@ import (
 
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/intake"
+	"github.com/holdup/holdup/model/internal/data/reads"
+	"github.com/holdup/holdup/model/internal/engine"
 	"github.com/holdup/holdup/model/internal/rules"
 	"github.com/holdup/holdup/model/internal/text/mask"
 	"github.com/holdup/holdup/model/object"
@@ -19,7 +21,7 @@ const (
 	redacted    = "[redacted]"
 )
 
-var shipped = intake.New(rules.Reads(nil), mask.Text)
+var shipped = intake.New(reads.All(engine.Reads, rules.Reads(nil)), mask.Text)
 
 func TestWhatEnters(t *testing.T) {
 	for _, c := range []struct {

@@ -21,7 +21,12 @@ type pass struct {
 	// unreported are the gaps that lookups found, and that no source reports by itself.
 	unreported map[object.Scope]*object.Coverage
 	anyPending bool
-	validUntil time.Time
+	// requests are the probes that were asked for. logged are the workloads whose logs the lists have read.
+	requests map[object.Probe]request
+	logged   map[object.Key]bool
+	// awaitsProbe is anyPending for probes.
+	awaitsProbe bool
+	validUntil  time.Time
 	// lastKeptOpen spares a run of like objects from hashing the same need again.
 	lastKeptOpen object.Scope
 }
@@ -44,6 +49,7 @@ type snapshot struct {
 func New(s *store.Store, now time.Time) *Reader {
 	r := &Reader{pass: &pass{
 		store: s, now: now, needs: map[object.Scope]*object.Object{}, listedFull: map[object.Key]bool{}, unreported: map[object.Scope]*object.Coverage{},
+		requests: map[object.Probe]request{}, logged: map[object.Key]bool{},
 	}}
 	return r.Simulate(nil)
 }
@@ -117,10 +123,16 @@ func (r *Reader) AgeIsLowerBound(o *object.Object) bool {
 
 // Close writes down what the diagnosis needs and how long it holds. Any later lookup panics, because the store moves on.
 func (r *Reader) Close(d *answer.Diagnosis) {
-	d.Pending, d.ValidUntil = r.anyPending, r.validUntil
+	d.Pending, d.ValidUntil = r.anyPending || r.awaitsProbe, r.validUntil
 	d.Needs = make([]object.Need, 0, len(r.needs))
 	for scope, lacking := range r.needs {
 		d.Needs = append(d.Needs, object.Need{Scope: scope, Lacking: lacking, Bodies: scope.Select == object.ByName && r.listedFull[scope.Key]})
+	}
+	for _, asked := range r.requests {
+		// Which workloads fail is known only once all has loaded, and a list must not read more logs than its share.
+		if !asked.forList || !r.anyPending {
+			d.Needs = append(d.Needs, object.Need{Read: &asked.Request})
+		}
 	}
 	*r.pass, *r.snapshot = pass{}, snapshot{}
 }

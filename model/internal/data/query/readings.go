@@ -1,6 +1,7 @@
 package query
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
@@ -31,4 +32,54 @@ func (r *Reader) RecordSilent(o *object.Object) {
 	if r.Lasted(o, o.Created, silenceTime) {
 		r.unavailable(o.Key(), object.NoStatus, "some have no status, so their health is not known")
 	}
+}
+
+type request struct {
+	object.Request
+	forList bool
+}
+
+// Read asks for a probe. It returns nil while that is pending, and where it failed, which is a gap under the name of the resource.
+func (r *Reader) Read(resource string, wanted object.Request) *object.Reading {
+	return r.read(resource, request{Request: wanted})
+}
+
+func (r *Reader) read(resource string, wanted request) *object.Reading {
+	reading := r.store.Reading(wanted.Probe)
+	if r.Origin() != object.Recording {
+		if known, asked := r.requests[wanted.Probe]; !asked || known.forList {
+			r.requests[wanted.Probe] = wanted
+		}
+		if reading == nil {
+			r.Pending, r.awaitsProbe = true, true
+		}
+	}
+	if reading != nil && reading.Reason != "" {
+		r.RecordFailure(resource, reading)
+		return nil
+	}
+	return reading
+}
+
+const (
+	podLogs = "pods/log"
+	// maxLogged is how many workloads' logs the lists of one diagnosis read.
+	maxLogged = 32
+)
+
+// Log returns what is kept of a container's log, or nil. Run tells its runs apart. A list names the workload that it
+// reads for, and gets the logs of only the first few.
+func (r *Reader) Log(from object.LogSource, run string, about, listed object.Key) *object.LogReport {
+	wanted := request{object.Request{Probe: object.Probe{Subject: object.Log, Of: from.Pod, Container: from.Container, About: about}, Version: run, From: from}, listed.Name != ""}
+	if wanted.forList && !r.logged[listed] && r.Origin() != object.Recording {
+		if len(r.logged) == maxLogged {
+			r.RecordFailure(podLogs, &object.Reading{Probe: wanted.Probe, Reason: object.NotRead, Message: fmt.Sprintf("a list reads the logs of %d workloads; why reads any", maxLogged)})
+			return nil
+		}
+		r.logged[listed] = true
+	}
+	if reading := r.read(podLogs, wanted); reading != nil {
+		return reading.Log
+	}
+	return nil
 }

@@ -8,9 +8,12 @@
 package reads
 
 import (
+	"encoding/json"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/holdup/holdup/model/object"
 )
@@ -54,6 +57,22 @@ type Read struct {
 	Watched bool
 	// Optional is set where the rule answers without it, so that it still runs on a recording that lacks it.
 	Optional bool
+	// Derive makes the JSON that is kept under the one path, or nil.
+	Derive func(whole gjson.Result) []byte
+}
+
+// Derived is the member of a body that holds what was derived from fields that are not kept.
+const Derived = "derived"
+
+// Derive declares a value that is worked out as an object enters, where its fields are too large or too secret to keep.
+// A body has it under "derived.NAME", unless it is empty.
+func Derive[T any](kinds Kinds, name string, derive func(whole gjson.Result) []T) Set {
+	return Set{{Kinds: kinds, Paths: []string{Derived + "." + name}, Optional: true, Derive: func(whole gjson.Result) (encoded []byte) {
+		if values := derive(whole); len(values) > 0 {
+			encoded, _ = json.Marshal(values) // they are this program's own types
+		}
+		return encoded
+	}}}
 }
 
 // Set is what a rule or a package reads.

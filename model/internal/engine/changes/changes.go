@@ -35,22 +35,12 @@ const (
 
 // TopOwner follows the first owner reference for as long as it leads to an object that exists or has just gone.
 func TopOwner(s *store.Store, o *object.Object) *object.Object {
-	for range maxOwners {
-		if len(o.Owners) == 0 {
-			break
+	return relation.Top(o, func(of *object.Object, owner object.Owner) *object.Object {
+		if owner != of.Owners[0] {
+			return nil
 		}
-		ref := o.Owners[0]
-		key := o.Peer(ref.Kind, o.Namespace, ref.Name)
-		if t := s.Type(key.Cluster, key.Kind); t != nil && !t.Namespaced {
-			key.Namespace = ""
-		}
-		owner := Recall(s, key)
-		if owner == nil || owner.UID != ref.UID {
-			break
-		}
-		o = owner
-	}
-	return o
+		return cmp.Or(Recall(s, of.Peer(owner.Kind, of.Namespace, owner.Name)), Recall(s, of.Peer(owner.Kind, "", owner.Name)))
+	})
 }
 
 // Recall returns the object, or its last copy if it has just gone, or nil.

@@ -14,6 +14,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -141,7 +142,7 @@ func lostController(c *rule.Context, finalizer string, w *object.Object, before 
 	o, who := c.Object, w.String()
 	steps := []action.Step{{Text: "Keep the controller, or install another before it goes", OnlyIf: "this object is still needed"}}
 	if !o.Type.BuiltIn() {
-		steps = slices.Insert(steps, 0, rule.DeleteFirst(c))
+		steps = slices.Insert(steps, 0, common.DeleteFirst(c))
 	}
 	return finding.Finding{
 		Code: answer.ControllerMissing, Object: c.Self(), Discriminator: who, Confidence: before.Confidence.AtMost(answer.Likely),

@@ -13,6 +13,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/builtin/drain"
+	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -53,7 +54,7 @@ func (a *Analysis) placePods() {
 			a.unplaced[pod] = true
 			w := workload.Top(c.Reader, pod)
 			// A cluster autoscaler may add a Node, and a Pod of higher priority may take the place of others.
-			a.add(c.About(w), answer.WouldBreak, scheduling.Unschedulable(w, pod, verdict).AtMost(answer.Likely).
+			a.add(c.About(w), answer.WouldBreak, common.Unschedulable(w, pod, verdict).AtMost(answer.Likely).
 				WithEvidence("Node "+node.Name+" is left out, and so is any Node that an autoscaler may add"))
 		}
 	}

@@ -6,10 +6,8 @@ import (
 	"strings"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/cluster/admission"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/store"
-	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/object"
 )
@@ -35,7 +33,7 @@ func (a *Analysis) safeOrder(items []answer.Item, listed []*member) (order []ans
 				continue
 			}
 			step := cause.Next[0]
-			if step.Text == rule.DeleteFirstText {
+			if step.Role == answer.DeleteFirst {
 				first = append(first, a.reader.Store().Get(step.Action.Object.Key()))
 				continue
 			}
@@ -168,7 +166,7 @@ func (a *Analysis) deleteDefinitions() (steps []answer.Step) {
 	for t, own := range types {
 		all, complete := a.reader.List(object.Key{Cluster: t.Cluster, Kind: t.Kind})
 		served := slices.ContainsFunc(all, func(o *object.Object) bool { return !a.abandoned[o] && !a.goes(o.Key()) })
-		if crd := a.reader.Store().Get(admission.CRDOf(t)); own && complete && !served && crd != nil && !a.goes(crd.Key()) && a.byObject[crd] == nil {
+		if crd := a.reader.Store().Get(t.CRD()); own && complete && !served && crd != nil && !a.goes(crd.Key()) && a.byObject[crd] == nil {
 			crds = append(crds, crd)
 		}
 	}

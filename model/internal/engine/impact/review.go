@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/object"
 )
@@ -43,7 +42,7 @@ func (a *Analysis) reviewDelete(step answer.Step, cause object.Key) answer.Step 
 		return step
 	}
 	own := follow(a.now, []*object.Object{o}, "")
-	if step.Text == rule.DeleteFirstText {
+	if step.Role == answer.DeleteFirst {
 		if instead, blocked := a.obstacle(o, own, cause); blocked {
 			return a.now.Render(instead)
 		}

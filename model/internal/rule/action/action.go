@@ -23,6 +23,7 @@ type Step struct {
 	Command         Command
 	// Undo is for a step whose undo is no command.
 	Undo string
+	Role answer.Role
 }
 
 // Command is a command that only reads, or that needs a person at the keyboard.

@@ -17,7 +17,7 @@ import (
 
 // Step gives a step its command and its undo.
 func (r *Renderer) Step(s Step) answer.Step {
-	step := answer.Step{Text: s.Text, OnlyIf: s.OnlyIf, Affects: s.Affects, Undo: s.Undo, Action: s.Action}
+	step := answer.Step{Text: s.Text, OnlyIf: s.OnlyIf, Affects: s.Affects, Undo: s.Undo, Action: s.Action, Role: s.Role}
 	switch {
 	case s.Action != nil:
 		var undo string

@@ -8,6 +8,7 @@ import (
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -110,7 +111,7 @@ func leftRunning(c *rule.Context) (r rule.Result) {
 	}
 	_, visible := destinationOf(c)
 	if left := slices.DeleteFunc(inventory(c), func(ref answer.Ref) bool { return visible && c.WouldDelete(ref.Key()) }); len(left) > 0 {
-		r.Orphan(rule.KeptOnPurpose(c, "it lacks the finalizer "+cascadeFinalizer+", which \"argocd app delete\" would add", left))
+		r.Orphan(common.KeptOnPurpose(c, "it lacks the finalizer "+cascadeFinalizer+", which \"argocd app delete\" would add", left))
 	}
 	return r
 }

@@ -10,7 +10,9 @@ import (
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/internal/rules/readiness"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -66,7 +68,7 @@ func unhealthy(c *rule.Context) (r rule.Result) {
 }
 
 func degraded(c *rule.Context, ref answer.Ref, message string, visible bool) finding.Finding {
-	step := rule.TargetStep(c.Object, ref, c.Object.Name)
+	step := common.TargetStep(c.Object, ref, c.Object.Name)
 	if visible {
 		ref, step = c.Ref(ref.Key()), action.Step{Text: "Look at the object", Command: action.Kubectl(ref.Key(), "describe")}
 	}
@@ -74,7 +76,7 @@ func degraded(c *rule.Context, ref answer.Ref, message string, visible bool) fin
 		Code: answer.ResourcesUnhealthy, Object: ref, Actor: answer.User, Confidence: answer.Certain, Title: ref.String() + " is degraded", Detail: "is reported Degraded",
 		Text: func() finding.Text {
 			return finding.Text{
-				Summary:  strings.TrimSuffix(fmt.Sprintf("%s reports %s as Degraded: %s", c.Object, ref, fields.Summary(message)), ": "),
+				Summary:  strings.TrimSuffix(fmt.Sprintf("%s reports %s as Degraded: %s", c.Object, ref, report.Summary(message)), ": "),
 				Evidence: []string{"Its status.resources has the health Degraded"}, Next: []action.Step{step},
 			}
 		},

@@ -6,15 +6,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/cluster/admission"
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rules/gates"
 	"github.com/holdup/holdup/model/object"
 )
 
 func unconvertibleCRDs(r *query.Reader, _ string) (crds []*object.Object) {
-	for _, t := range admission.Unconvertible(r, "") {
-		if crd, _ := r.Get(admission.CRDOf(t)); crd != nil {
+	for _, t := range gates.Unconvertible(r, "") {
+		if crd, _ := r.Get(t.CRD()); crd != nil {
 			crds = append(crds, crd)
 		}
 	}
@@ -30,7 +30,7 @@ func definedType(c *rule.Context) *object.Type {
 
 func deadConversion(c *rule.Context) (r rule.Result) {
 	if t := definedType(c); t != nil {
-		if cause, dead := admission.ConversionFails(c.Reader, t); dead {
+		if cause, dead := gates.ConversionFails(c.Reader, t); dead {
 			r.AddCause(cause)
 		}
 	}
@@ -38,7 +38,7 @@ func deadConversion(c *rule.Context) (r rule.Result) {
 }
 
 func conversionReaches(c *rule.Context, namespace string) bool {
-	verdict := admission.ConversionHolds(c.Reader, definedType(c), namespace)
+	verdict := gates.ConversionHolds(c.Reader, definedType(c), namespace)
 	return len(verdict.Blocks)+len(verdict.Suspects) > 0
 }
 
@@ -49,13 +49,13 @@ var collectorFixed = version.MajorMinor(1, 32)
 // restart or the next change of the cluster's kinds, while any kind fails to convert.
 func stalledCollector(c *rule.Context) (r rule.Result) {
 	cluster := c.Object.Type.Cluster
-	for _, t := range admission.Unconvertible(c.Reader, cluster) {
+	for _, t := range gates.Unconvertible(c.Reader, cluster) {
 		served := c.Store().Discovery(cluster).ServerVersion
 		release, err := version.ParseGeneric(served)
 		if err == nil && release.AtLeast(collectorFixed) {
 			break
 		}
-		cause, dead := admission.ConversionFails(c.Reader, t)
+		cause, dead := gates.ConversionFails(c.Reader, t)
 		if !dead {
 			continue
 		}

@@ -4,6 +4,7 @@ import (
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rules/said"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -40,7 +41,7 @@ func crdInstances(c *rule.Context) (r rule.Result) {
 	}
 	r.WaitsFor = "its instances"
 	terminating := fields.Condition(c.Object, "Terminating")
-	if !r.Recognise(c, terminating.Message) {
+	if !said.Recognise(c, &r, terminating.Message) {
 		r.Merge(deadConversion(c))
 	}
 	if !r.Decided() && terminating.Type != "" {

@@ -18,6 +18,7 @@ import (
 // live are the rules of built-in objects that are not being deleted.
 var live = []rule.Live{
 	{Find: failingAPIServer, Applies: func(o *object.Object) bool { return o.Key() == apiServer }, Check: failingChecks, StopsCluster: true},
+	{Find: unseen, Applies: func(o *object.Object) bool { return o.Body == nil && o.ResourceVersion == "" && o.Key() != apiServer }, Check: byWarningAlone},
 	{Reads: rollout.Reads, Find: rollout.Find, Applies: rule.Is(rollout.Replicated...), Check: rollout.Check},
 	reached(fields.Job, rollout.Reads, rollout.Job),
 	reached(fields.CronJob, rollout.Reads, rollout.CronJob),

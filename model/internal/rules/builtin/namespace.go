@@ -7,12 +7,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/cluster/admission"
 	"github.com/holdup/holdup/model/internal/cluster/health"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/gates"
+	"github.com/holdup/holdup/model/internal/rules/said"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -33,26 +34,26 @@ func namespaceContent(c *rule.Context) (r rule.Result) {
 	for _, o := range content {
 		switch {
 		case o.Type.Kind == object.Pod:
-			r.AwaitRemoval(c, o, "its Pods, which go first")
+			gates.AwaitRemoval(c, &r, o, "its Pods, which go first")
 		case c.Deleting(o) || !podsRemain:
-			r.AwaitRemoval(c, o, "its content")
+			gates.AwaitRemoval(c, &r, o, "its content")
 		}
 	}
 	r.WaitsFor = "its content to be listed and deleted"
 	r.AddCause(query.Memo(c.Reader, deadAPIsKey(namespace.Type.Cluster), func(r *query.Reader) (causes []finding.Finding) {
 		apis, _ := r.ListFull(namespace.Peer(object.APIService, "", ""))
 		for _, api := range apis {
-			if cause, dead := admission.DeadAPI(r, api); dead {
+			if cause, dead := gates.DeadAPI(r, api); dead {
 				causes = append(causes, cause)
 			}
 		}
 		return causes
 	})...)
-	for _, t := range admission.Unconvertible(c.Reader, namespace.Type.Cluster) {
-		r.AddVerdict(admission.ConversionHolds(c.Reader, t, namespace.Name))
+	for _, t := range gates.Unconvertible(c.Reader, namespace.Type.Cluster) {
+		gates.ConversionHolds(c.Reader, t, namespace.Name).AddTo(&r)
 	}
 	for _, condition := range fields.Conditions(namespace) {
-		if condition.Status == "True" && !r.Recognise(c, condition.Message) && !r.Decided() {
+		if condition.Status == "True" && !said.Recognise(c, &r, condition.Message) && !r.Decided() {
 			r.Note("%s", fields.Describe(condition))
 		}
 	}

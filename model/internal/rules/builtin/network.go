@@ -7,11 +7,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/holdup/holdup/model/internal/cluster/admission"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/rules/gates"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -45,10 +47,10 @@ func addressesInRange(c *rule.Context) (r rule.Result) {
 		if user == nil {
 			user = o
 		}
-		r.UsedBy(c, user, "has an address in its range")
+		common.UsedBy(c, &r, user, "has an address in its range")
 	}
 	if !r.Decided() && c.Object.Deletion != nil {
-		r.InProgressUntil(c, c.Object.Deletion.Requested.Add(cidrGrace), "its grace period to end")
+		common.InProgressUntil(c, &r, c.Object.Deletion.Requested.Add(cidrGrace), "its grace period to end")
 	}
 	return r
 }
@@ -60,9 +62,9 @@ func balancerWithoutAddress(c *rule.Context) (r rule.Result) {
 		return r
 	}
 	warnings := c.Warnings(c.Object)
-	r.AddCause(rule.NoAddress(c.Self()).Amend(func(text *finding.Text) {
+	r.AddCause(common.NoAddress(c.Self()).Amend(func(text *finding.Text) {
 		if len(warnings) > 0 {
-			text.Summary += " " + fields.Summary(warnings[0].Message)
+			text.Summary += " " + report.Summary(warnings[0].Message)
 		}
 		for _, warning := range warnings[:min(len(warnings), 3)] {
 			text.Evidence = append(text.Evidence, fields.DescribeEvent(warning))
@@ -75,7 +77,7 @@ func balancerWithoutAddress(c *rule.Context) (r rule.Result) {
 }
 
 func deadAPI(c *rule.Context) (r rule.Result) {
-	if cause, dead := admission.DeadAPI(c.Reader, c.Object); dead {
+	if cause, dead := gates.DeadAPI(c.Reader, c.Object); dead {
 		r.Since = fields.Condition(c.Object, "Available").Since
 		r.AddCause(cause)
 	}
@@ -83,12 +85,12 @@ func deadAPI(c *rule.Context) (r rule.Result) {
 }
 
 func deadWebhook(c *rule.Context) (r rule.Result) {
-	if cause, dead := admission.DeadHooks(c.Reader, c.Object); dead {
+	if cause, dead := gates.DeadHooks(c.Reader, c.Object); dead {
 		r.AddCause(cause.WithFirstEvidence("It matches deletes or updates, so it will block the next deletion that it sees"))
 	}
 	return r
 }
 
 func webhookReaches(c *rule.Context, namespace string) bool {
-	return admission.Reaches(c.Reader, c.Object, namespace)
+	return gates.Reaches(c.Reader, c.Object, namespace)
 }

@@ -5,11 +5,11 @@ import (
 	"slices"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/cluster/admission"
 	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/gates"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -21,9 +21,9 @@ func blockingDependents(c *rule.Context) (r rule.Result) {
 		case !c.Deleting(dependent) && hasUnservedOwner(c, &r, dependent):
 		case !c.Deleting(dependent) && hasLiveOwner(c, dependent):
 			// It survives, and only has to lose the reference.
-			r.AddVerdict(admission.Check(c.Reader, dependent, admission.Update, ""))
+			gates.Check(c.Reader, dependent, gates.Update, "").AddTo(&r)
 		default:
-			r.AwaitRemoval(c, dependent, "its dependents")
+			gates.AwaitRemoval(c, &r, dependent, "its dependents")
 		}
 	}
 	if !r.Decided() && c.Object.Namespace != "" && c.Object.Deletion != nil {
@@ -108,7 +108,7 @@ func ownedDependents(c *rule.Context) (r rule.Result) {
 	r.WaitsFor = "its dependents to lose their owner reference"
 	dependents := relation.Dependents(c.Reader, c.Object)
 	for _, dependent := range dependents {
-		r.AddVerdict(admission.Check(c.Reader, dependent, admission.Update, ""))
+		gates.Check(c.Reader, dependent, gates.Update, "").AddTo(&r)
 	}
 	if len(dependents) > 0 {
 		r.Note("%s still names it as an owner, and has to be updated", dependents[0])

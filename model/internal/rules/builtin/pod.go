@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/cluster/admission"
 	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/fields"
@@ -18,6 +17,8 @@ import (
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/builtin/nodes"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/rules/gates"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -30,11 +31,11 @@ var (
 func kubelet(c *rule.Context) (r rule.Result) {
 	pod := c.Object
 	if deletion := pod.Deletion; deletion == nil && workload.Finished(pod) ||
-		deletion != nil && (!deletion.Graceful || r.InProgressUntil(c, deletion.Deadline, "its grace period to end")) {
+		deletion != nil && (!deletion.Graceful || common.InProgressUntil(c, &r, deletion.Deadline, "its grace period to end")) {
 		return r
 	}
 	if pod.Deletion != nil {
-		if r.AddCause(admission.Check(c.Reader, pod, admission.Delete, "").Blocks...); r.Decided() {
+		if r.AddCause(gates.Check(c.Reader, pod, gates.Delete, "").Blocks...); r.Decided() {
 			r.Note("The kubelet's last delete is refused")
 		}
 	}
@@ -63,7 +64,7 @@ func nodeOf(c *rule.Context, explained bool) (r rule.Result) {
 				return finding.Text{
 					Summary:  fmt.Sprintf("%s waits for the kubelet of %s, whose state cannot be read.", pod, key),
 					Evidence: kubeletEvidence(warnings),
-					Next:     []action.Step{{Text: "Ask someone who may read Nodes whether it is Ready", Command: action.Kubectl(key, "get")}, rule.LogStep(c.Object)},
+					Next:     []action.Step{{Text: "Ask someone who may read Nodes whether it is Ready", Command: action.Kubectl(key, "get")}, common.LogStep(c.Object)},
 				}
 			},
 		})
@@ -134,7 +135,7 @@ func kubeletEvidence(warnings []answer.Event) (evidence []string) {
 }
 
 func nodeGone(c *rule.Context, key object.Key) finding.Finding {
-	cause := rule.Missing(c, key, "for its kubelet to confirm the deletion")
+	cause := common.Missing(c, key, "for its kubelet to confirm the deletion")
 	cause.HealsAlone = true
 	return cause.Amend(func(text *finding.Text) {
 		text.Next = []action.Step{
@@ -178,7 +179,7 @@ func jobTracking(c *rule.Context) (r rule.Result) {
 func podGroupMembers(c *rule.Context) (r rule.Result) {
 	for _, pod := range relation.Referrers(c.Reader, c.Object.Key(), c.Object.Peer(object.Pod, c.Object.Namespace, "")) {
 		if !workload.Finished(pod) {
-			r.UsedBy(c, pod, "belongs to it")
+			common.UsedBy(c, &r, pod, "belongs to it")
 		}
 	}
 	return r
@@ -201,7 +202,7 @@ func claimConsumers(c *rule.Context) (r rule.Result) {
 			consumer, _ = c.GetFull(o.Peer(types[at].Kind, o.Namespace, entry.Name))
 		}
 		if consumer != nil && consumer.UID == entry.UID && (consumer.Type.Kind != object.Pod || !workload.Finished(consumer)) {
-			r.UsedBy(c, consumer, "has reserved it")
+			common.UsedBy(c, &r, consumer, "has reserved it")
 		} else {
 			r.Note("status.reservedFor names %s %s, which is done or not visible; only entries of Pods are pruned", entry.Resource, entry.Name)
 		}

@@ -6,6 +6,8 @@ import (
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rules/builtin/storage"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/rules/gates"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -34,7 +36,7 @@ func unfinishedSnapshots(c *rule.Context) (r rule.Result) {
 			if message := snapshot.Status.Error.Message; message != "" {
 				r.Note("%s reports: %s", o, message)
 			}
-			r.UsedBy(c, o, "is still being taken of it")
+			common.UsedBy(c, &r, o, "is still being taken of it")
 		}
 	}
 	return r
@@ -44,7 +46,7 @@ func snapshotGroup(c *rule.Context) (r rule.Result) {
 	kind := object.Kind{Group: "groupsnapshot.storage.k8s.io", Name: "VolumeGroupSnapshot"}
 	name := object.As[snapshotBody](c.Object).Status.VolumeGroupSnapshotName
 	if group, _ := c.Get(c.Object.Peer(kind, c.Object.Namespace, name)); group != nil {
-		r.UsedBy(c, group, "includes it")
+		common.UsedBy(c, &r, group, "includes it")
 	}
 	return r
 }
@@ -53,7 +55,7 @@ func snapshotContent(c *rule.Context) (r rule.Result) {
 	name := object.As[snapshotBody](c.Object).Status.BoundVolumeSnapshotContentName
 	content, _ := c.GetFull(c.Object.Peer(fields.SnapshotContent, "", name))
 	if content != nil && object.As[contentBody](content).Spec.DeletionPolicy == "Delete" {
-		r.AwaitRemoval(c, content, "its content")
+		gates.AwaitRemoval(c, &r, content, "its content")
 	}
 	return r
 }
@@ -68,7 +70,7 @@ func contentOwner(c *rule.Context) (r rule.Result) {
 	}
 	ref := object.As[contentBody](c.Object).Spec.VolumeSnapshotRef
 	if snapshot, _ := c.Get(c.Object.Peer(fields.Snapshot, ref.Namespace, ref.Name)); snapshot != nil && !c.Deleting(snapshot) && (ref.UID == "" || ref.UID == snapshot.UID) {
-		r.UsedBy(c, snapshot, "is bound to it")
+		common.UsedBy(c, &r, snapshot, "is bound to it")
 	}
 	return r
 }

@@ -16,6 +16,8 @@ import (
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/builtin/storage"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -50,7 +52,7 @@ func claimUsers(c *rule.Context) (r rule.Result) {
 			r.Note("%s is in phase %s, and a finished Pod still holds its claims", pod, phase)
 		}
 		known := len(r.Causes)
-		if r.UsedBy(c, pod, "mounts it"); len(r.Causes) > known && !workload.Finished(pod) {
+		if common.UsedBy(c, &r, pod, "mounts it"); len(r.Causes) > known && !workload.Finished(pod) {
 			r.Causes[known] = withReplacement(c, pod, r.Causes[known])
 		}
 	}
@@ -85,7 +87,7 @@ func claimOf(c *rule.Context, volume *object.Object) *object.Object {
 
 func boundClaim(c *rule.Context) (r rule.Result) {
 	if claim := claimOf(c, c.Object); claim != nil {
-		r.UsedBy(c, claim, "is bound to it")
+		common.UsedBy(c, &r, claim, "is bound to it")
 	}
 	return r
 }
@@ -105,7 +107,7 @@ func attachments(c *rule.Context) (r rule.Result) {
 		if claimOf(c, volume) != nil && !c.Deleting(attachment) {
 			r.Merge(boundClaim(c))
 		} else {
-			r.UsedBy(c, attachment, "attaches it")
+			common.UsedBy(c, &r, attachment, "attaches it")
 		}
 	}
 	return r
@@ -120,10 +122,10 @@ func detach(c *rule.Context) (r rule.Result) {
 	r.WaitsFor = "the driver to detach"
 	r.AddCause(finding.Finding{
 		Code: answer.VolumeDetachFailing, Object: c.Self(), Confidence: answer.Certain,
-		Title: "Driver " + attachment.Spec.Attacher + " cannot detach: " + rule.Signature(c.Object, failure.Message),
+		Title: "Driver " + attachment.Spec.Attacher + " cannot detach: " + report.Signature(c.Object.Name, failure.Message),
 		Text: func() finding.Text {
 			return finding.Text{
-				Summary:  "The driver cannot detach the volume from " + attachment.Spec.NodeName + ": " + fields.Summary(failure.Message),
+				Summary:  "The driver cannot detach the volume from " + attachment.Spec.NodeName + ": " + report.Summary(failure.Message),
 				Evidence: []string{"status.detachError at " + fields.Stamp(failure.Time.Time) + ": " + failure.Message},
 				Next: []action.Step{
 					{Text: "Check the attacher's logs", Command: action.Holdup(c.Object.Key(), "logs")},
@@ -149,7 +151,7 @@ func provisionerLease(c *rule.Context) string {
 func pendingCopies(c *rule.Context) (r rule.Result) {
 	for _, o := range c.Naming(c.Object.Peer(fields.Claim, c.Object.Namespace, ""), "spec.dataSource.name", c.Object.Name) {
 		if fields.Text(o, "status.phase") == string(corev1.ClaimPending) && fields.Text(o, "spec.dataSource.kind") == c.Object.Type.Name {
-			r.UsedBy(c, o, "is still being filled from it")
+			common.UsedBy(c, &r, o, "is still being filled from it")
 		}
 	}
 	return r
@@ -158,7 +160,7 @@ func pendingCopies(c *rule.Context) (r rule.Result) {
 func attributesClassUsers(c *rule.Context) (r rule.Result) {
 	for _, kind := range []object.Kind{fields.Claim, fields.Volume} {
 		for _, user := range relation.Referrers(c.Reader, c.Object.Key(), c.Object.Peer(kind, "", "")) {
-			r.UsedBy(c, user, "names it")
+			common.UsedBy(c, &r, user, "names it")
 		}
 	}
 	return r

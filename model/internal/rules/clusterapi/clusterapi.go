@@ -16,6 +16,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/builtin/drain"
+	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -98,7 +99,7 @@ func evictions(c *rule.Context) (r rule.Result) {
 		switch behaviour := pod.Labels.Get(group + "/drain"); {
 		case behaviour == "skip", unreachable && pod.Deletion != nil:
 		case behaviour == "wait-completed" && pod.Deletion == nil:
-			r.UsedBy(c, pod, "runs on its Node and is labelled to be waited for")
+			common.UsedBy(c, &r, pod, "runs on its Node and is labelled to be waited for")
 		default:
 			r.Merge(drain.Evict(c, pod))
 		}
@@ -134,7 +135,8 @@ func annotatedHooks(c *rule.Context, phase string) (r rule.Result) {
 // controlPlaneCause blames the control plane's controller if that is down. Removing its hook by hand would leave an etcd member behind.
 func controlPlaneCause(c *rule.Context, hook finding.Finding) finding.Finding {
 	for _, owner := range relation.Owners(c.Reader, c.Object) {
-		if fault := c.Engine.ReconcilerOf(c.About(owner)).Fault; fault != nil {
+		if found := c.Engine.ReconcilerOf(c.About(owner)); found.Fault != nil {
+			fault := new(common.ControllerFault(c.Reader, found))
 			return fault.WithEvidence("It has to remove the hook " + controlPlaneHook + " from " + c.Object.String())
 		}
 	}

@@ -13,6 +13,8 @@ import (
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/rules/gates"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -77,9 +79,9 @@ func configUsers(c *rule.Context) (r rule.Result) {
 			continue
 		}
 		if managed, _ := relation.Owner(c.Reader, used, used.Owners[0]); managed != nil {
-			r.UsedBy(c, managed, "connects with it")
+			common.UsedBy(c, &r, managed, "connects with it")
 		} else {
-			r.UsedBy(c, used, "counts as a user of it")
+			common.UsedBy(c, &r, used, "counts as a user of it")
 		}
 	}
 	return r
@@ -92,11 +94,11 @@ func credentials(c *rule.Context) (r rule.Result) {
 		return r
 	}
 	config, _ := c.GetFull(key)
-	if rule.Lacks(c, key) && (config == nil || !config.Holds(inUseFinalizer)) { // with that finalizer it outlasts its users
+	if common.Lacks(c, key) && (config == nil || !config.Holds(inUseFinalizer)) { // with that finalizer it outlasts its users
 		r.AddCause(lost(c, key))
 	} else if config != nil {
 		ref := specOf(config).Credentials.SecretRef
-		if secret := config.Peer(object.Secret, cmp.Or(config.Namespace, ref.Namespace), ref.Name); ref.Name != "" && rule.Lacks(c, secret) {
+		if secret := config.Peer(object.Secret, cmp.Or(config.Namespace, ref.Namespace), ref.Name); ref.Name != "" && common.Lacks(c, secret) {
 			r.AddCause(lost(c, secret))
 		}
 	}
@@ -105,7 +107,7 @@ func credentials(c *rule.Context) (r rule.Result) {
 
 // lost is never certain: management policies may also let a resource go without connecting.
 func lost(c *rule.Context, key object.Key) finding.Finding {
-	return rule.Missing(c, key, "to reach its external resource").AtMost(answer.Likely)
+	return common.Missing(c, key, "to reach its external resource").AtMost(answer.Likely)
 }
 
 // configOf finds the ProviderConfig in the managed resource's own API group, or in the nearest above it.
@@ -123,7 +125,7 @@ func configOf(c *rule.Context) (key object.Key, named bool) {
 // composite is what a claim deletes. A claim that outlives the request waits for it, under the policy Foreground.
 func composite(c *rule.Context) (r rule.Result) {
 	if bound, _ := c.Get(specOf(c.Object).ResourceRef.In(c.Object.Type.Cluster).Key()); bound != nil {
-		r.AwaitRemoval(c, bound, "its composite")
+		gates.AwaitRemoval(c, &r, bound, "its composite")
 	}
 	return r
 }
@@ -133,7 +135,7 @@ func usingResource(c *rule.Context) (r rule.Result) {
 	by := specOf(c.Object).By
 	user, _ := c.Get(c.Object.Peer(object.KindOf(by.APIVersion, by.Kind), c.Object.Namespace, by.ResourceRef.Name))
 	if user != nil && c.Object.Labels.Get(compositeLabel) != "" {
-		r.UsedBy(c, user, "is its using resource")
+		common.UsedBy(c, &r, user, "is its using resource")
 	}
 	return r
 }
@@ -150,13 +152,13 @@ func instances(c *rule.Context, defined names) []*object.Object {
 func awaitInstances(c *rule.Context, defined names) (r rule.Result) {
 	all := instances(c, defined)
 	for _, o := range all {
-		r.AwaitRemoval(c, o, "every "+defined.Kind+" to go")
+		gates.AwaitRemoval(c, &r, o, "every "+defined.Kind+" to go")
 	}
 	if len(all) > 0 {
 		return r
 	}
 	if crd, _ := c.Get(c.Object.Peer(object.CRD, "", defined.Plural+"."+specOf(c.Object).Group)); crd != nil {
-		r.AwaitRemoval(c, crd, "its CRD to go")
+		gates.AwaitRemoval(c, &r, crd, "its CRD to go")
 	}
 	return r
 }

@@ -15,6 +15,9 @@ import (
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/builtin/drain"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/rules/gates"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -34,13 +37,13 @@ func readable(c *rule.Context) bool {
 
 func paused(c *rule.Context, r *rule.Result) bool {
 	for _, mark := range c.Entry.PausedBy {
-		if r.PausedBy(c, c.Object, mark) {
+		if common.PausedBy(c, r, c.Object, mark) {
 			return true
 		}
 	}
 	for _, need := range c.Entry.Needs {
 		if key, named := prerequisite(c, need); named && need.PausedAt != "" {
-			if holder, _ := c.GetFull(key); holder != nil && r.PausedBy(c, holder, catalog.Mark{Field: need.PausedAt, Value: "true"}) {
+			if holder, _ := c.GetFull(key); holder != nil && common.PausedBy(c, r, holder, catalog.Mark{Field: need.PausedAt, Value: "true"}) {
 				return true
 			}
 		}
@@ -66,12 +69,12 @@ func prerequisite(c *rule.Context, need catalog.Prerequisite) (object.Key, bool)
 func lacksPrerequisite(c *rule.Context, r *rule.Result) bool {
 	for _, need := range c.Entry.Needs {
 		key, named := prerequisite(c, need)
-		if !named || !rule.Lacks(c, key) {
+		if !named || !common.Lacks(c, key) {
 			continue
 		}
 		// One with a finalizer of its own outlasts the deletion that it is part of.
 		if going, _ := c.Get(key); going == nil || len(going.Finalizers) == 0 {
-			r.AddCause(rule.Missing(c, key, "(the catalog says so)").AtMost(answer.Likely))
+			r.AddCause(common.Missing(c, key, "(the catalog says so)").AtMost(answer.Likely))
 		}
 	}
 	return r.Decided()
@@ -81,9 +84,9 @@ func catalogWaits(c *rule.Context, r *rule.Result) {
 	for _, use := range c.Entry.UsedBy {
 		for _, user := range usersOf(c, use) {
 			if use.Deleted {
-				r.AwaitRemoval(c, user, "its "+user.Type.Name)
+				gates.AwaitRemoval(c, r, user, "its "+user.Type.Name)
 			} else {
-				r.UsedBy(c, user, "names it")
+				common.UsedBy(c, r, user, "names it")
 			}
 		}
 	}
@@ -117,16 +120,16 @@ func needsCreate(c *rule.Context, r *rule.Result) bool {
 	if namespace == nil || !c.Deleting(namespace) {
 		return false
 	}
-	r.AddCause(rule.CannotCreate(c, namespace.Name, "The finalizer waits for "+c.Entry.WaitsFor).AtMost(answer.Likely))
+	r.AddCause(common.CannotCreate(c, namespace.Name, "The finalizer waits for "+c.Entry.WaitsFor).AtMost(answer.Likely))
 	return true
 }
 
 // balancerPending applies to a Service that still has its load balancer's finalizer, with or without an event.
-func balancerPending(c *rule.Context, r *rule.Result, errs []health.ReportedError) bool {
+func balancerPending(c *rule.Context, r *rule.Result, errs []health.Statement) bool {
 	if !c.Entry.Balancer || c.Object.Deletion == nil || c.Controller.State == answer.Missing {
 		return false
 	}
-	errs = slices.DeleteFunc(slices.Clone(errs), func(e health.ReportedError) bool {
+	errs = slices.DeleteFunc(slices.Clone(errs), func(e health.Statement) bool {
 		return !fields.Mentions(strings.ReplaceAll(e.Quote, " ", ""), "loadbalancer", "cleanup", "targetgroup")
 	})
 	cause := finding.Finding{
@@ -147,7 +150,7 @@ func balancerPending(c *rule.Context, r *rule.Result, errs []health.ReportedErro
 		},
 	}
 	if len(errs) > 0 {
-		cause.Confidence, cause.Title = answer.Likely, cause.Title+": "+rule.Signature(c.Object, errs[0].Text)
+		cause.Confidence, cause.Title = answer.Likely, cause.Title+": "+report.Signature(c.Object.Name, errs[0].Text)
 		if errs[0].AboutDeletion {
 			cause.Confidence = answer.Certain
 		}

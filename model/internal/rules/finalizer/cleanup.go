@@ -6,6 +6,7 @@ import (
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/data/catalog"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -46,7 +47,7 @@ func Destroys(c *rule.Context) string {
 	if inBody && c.EnsureBody(c.Object) != answer.Found || !readable(c) {
 		return "its cleanup may destroy " + what
 	}
-	has := func(mark catalog.Mark) bool { return rule.HasMark(c.Object, mark) }
+	has := func(mark catalog.Mark) bool { return common.HasMark(c.Object, mark) }
 	if slices.ContainsFunc(entry.KeptBy, has) || len(entry.DestroysIf) > 0 && !slices.ContainsFunc(entry.DestroysIf, has) {
 		return ""
 	}

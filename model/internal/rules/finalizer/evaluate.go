@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/cluster/admission"
 	"github.com/holdup/holdup/model/internal/cluster/controller"
 	"github.com/holdup/holdup/model/internal/cluster/health"
 	"github.com/holdup/holdup/model/internal/data/catalog"
@@ -19,11 +18,15 @@ import (
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/builtin/drain"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/rules/gates"
+	"github.com/holdup/holdup/model/internal/rules/said"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
 // Reads is what the conventions read.
-var Reads = reads.All(health.ErrorReads, controller.Reads, admission.Reads, drain.Reads)
+var Reads = reads.All(health.ErrorReads, controller.Reads, gates.Reads, drain.Reads)
 
 // Evaluate finds the obstacles to the removal of the context's finalizer: in its controller, in the cleanup, and in the
 // update that drops it.
@@ -31,31 +34,33 @@ func Evaluate(c *rule.Context, own rule.Finalizer) (r rule.Result) {
 	complete := c.Keeps(own.Reads, c.Object)
 	complete = readable(c) && complete
 	isPaused := paused(c, &r)
-	if fault := c.Controller.Fault; fault != nil {
-		r.AddCause(*fault)
+	if c.Controller.Fault != nil {
+		r.AddCause(common.ControllerFault(c.Reader, c.Controller))
 		r.Involved = c.Controller.Pods
 	}
-	var said rule.Statements
+	var stated common.Statements
 	// The conventions are for a deletion that has begun, under a controller whose rule does not read everything itself.
 	conventional := !r.Decided() && !own.ReadsErrors && c.Object.Deletion != nil
 	if conventional {
-		said = rule.StatementsOf(c)
+		stated = common.StatementsOf(c)
 	}
 	if !r.Decided() {
-		concrete(c, &r, own, said)
+		concrete(c, &r, own, stated)
 	}
 	explained, searched := r.Decided(), c
 	last, asked := lastStep(c, own)
 	switch {
 	case explained || !conventional:
 	case c.Entry.Runs == catalog.ControllerManager:
-		explained = !last.Decided() && failing(c, &r, said.Errors)
+		explained = !last.Decided() && failing(c, &r, stated.Errors)
 	case last.Decided():
 		// An error that does not speak of the deletion is most likely this refusal in other words.
-		said.Errors = slices.DeleteFunc(said.Errors, func(e health.ReportedError) bool { return !e.AboutDeletion || fields.Mentions(e.Text, "finalizer") })
-		explained = failing(c, &r, said.Errors)
+		stated.Errors = slices.DeleteFunc(stated.Errors, func(e health.Statement) bool {
+			return !e.AboutDeletion || slices.Contains(report.Names(strings.ToLower(e.Text)), "finalizer")
+		})
+		explained = failing(c, &r, stated.Errors)
 	default:
-		searched = conventions(c, &r, own, said)
+		searched = conventions(c, &r, own, stated)
 		explained = len(r.Causes) > 0
 	}
 	// Beside another cause, a controller counts as missing only on more evidence than that none was found.
@@ -65,15 +70,15 @@ func Evaluate(c *rule.Context, own rule.Finalizer) (r rule.Result) {
 	r.Causes, r.Fallbacks = append(r.Causes, last.Causes...), append(r.Fallbacks, last.Fallbacks...)
 	if !r.Decided() {
 		// A rule that reads the errors itself notes those that it cannot explain.
-		unexplained(c, &r, said, complete && !searched.HasGaps() && (conventional || len(r.Notes) == 0))
+		unexplained(c, &r, stated, complete && !searched.HasGaps() && (conventional || len(r.Notes) == 0))
 		if len(asked) > 0 && r.Causes[0].Code == answer.Unknown {
 			r.Note("Not ruled out: a denial of the update that removes the finalizer, by the webhook %s", fields.Some(asked, maxQuoted))
 		}
 	}
-	for _, e := range said.Progress[:min(len(said.Progress), maxQuoted)] {
+	for _, e := range stated.Progress[:min(len(stated.Progress), maxQuoted)] {
 		r.Note("Its controller says: %s", e.Quote)
 	}
-	for _, e := range said.Unrelated[:min(len(said.Unrelated), maxQuoted)] {
+	for _, e := range stated.Unrelated[:min(len(stated.Unrelated), maxQuoted)] {
 		r.Note("Perhaps not about this deletion: %s", e.Quote)
 	}
 	return r
@@ -82,24 +87,24 @@ func Evaluate(c *rule.Context, own rule.Finalizer) (r rule.Result) {
 const maxQuoted = 3
 
 // unexplained ends the chain where only guesses are left.
-func unexplained(c *rule.Context, r *rule.Result, said rule.Statements, checked bool) {
-	if len(said.Earlier) > 0 {
-		r.AddCause(rule.Failing(c, said.Earlier...))
+func unexplained(c *rule.Context, r *rule.Result, stated common.Statements, checked bool) {
+	if len(stated.Earlier) > 0 {
+		r.AddCause(common.Failing(c, stated.Earlier...))
 		r.Fallbacks = slices.DeleteFunc(r.Fallbacks, func(f finding.Finding) bool { return f.Code == answer.PrerequisiteMissing })
 	}
 	if r.AddCause(r.Fallbacks...); !r.Decided() {
-		r.AddCause(Unknown(c, checked && len(said.Unrelated) == 0))
+		r.AddCause(Unknown(c, checked && len(stated.Unrelated) == 0))
 	}
 }
 
 // concrete looks for what a rule, the catalog or a known error shows that the cleanup waits for.
-func concrete(c *rule.Context, r *rule.Result, own rule.Finalizer, said rule.Statements) {
+func concrete(c *rule.Context, r *rule.Result, own rule.Finalizer, stated common.Statements) {
 	if !lacksPrerequisite(c, r) && (own.OwnState || !asksForUser(c, r)) {
 		r.Merge(waits(c, own))
 	}
 	if !r.Decided() && !needsCreate(c, r) {
-		for _, e := range said.Errors {
-			r.Recognise(c, e.Text)
+		for _, e := range stated.Errors {
+			r.Merge(said.Follow(c, e, said.ByController(c)))
 		}
 	}
 }
@@ -109,8 +114,8 @@ func lastStep(c *rule.Context, own rule.Finalizer) (r rule.Result, asked []strin
 	if namespaceGone(c, &r) {
 		return r, nil
 	}
-	verdict := admission.Check(c.Reader, c.Object, admission.Update, own.Subresource)
-	r.AddVerdict(verdict)
+	verdict := gates.Check(c.Reader, c.Object, gates.Update, own.Subresource)
+	verdict.AddTo(&r)
 	return r, verdict.Asked
 }
 
@@ -147,7 +152,7 @@ func asksForUser(c *rule.Context, r *rule.Result) bool {
 			evidence = append(evidence, fields.Describe(condition))
 		}
 	}
-	r.AddCause(rule.AsksUser(c.Self(), evidence...))
+	r.AddCause(common.AsksUser(c.Self(), evidence...))
 	return true
 }
 
@@ -179,7 +184,7 @@ func namespaceGone(c *rule.Context, r *rule.Result) bool {
 // staleError is how long an error shows that a controller outside the cluster is still at work.
 const staleError = 10 * time.Minute
 
-func failing(c *rule.Context, r *rule.Result, errs []health.ReportedError) bool {
+func failing(c *rule.Context, r *rule.Result, errs []health.Statement) bool {
 	if len(errs) == 0 {
 		return false
 	}
@@ -187,7 +192,7 @@ func failing(c *rule.Context, r *rule.Result, errs []health.ReportedError) bool 
 		r.Note("Its last error was: %s", errs[0].Text)
 		return false
 	}
-	r.AddCause(rule.Failing(c, errs...))
+	r.AddCause(common.Failing(c, errs...))
 	return true
 }
 
@@ -198,7 +203,7 @@ func missing(c *rule.Context, r *rule.Result) {
 	}
 	var first *action.Step
 	if c.Object.Deletion == nil && found.Leaving {
-		first = new(rule.DeleteFirst(c))
+		first = new(common.DeleteFirst(c))
 	}
 	r.AddCause(finding.Finding{
 		Code: answer.ControllerMissing, Object: c.Self(), Confidence: found.Confidence.AtMost(answer.Likely), Title: "No controller for " + c.Finalizer,
@@ -227,7 +232,7 @@ func Unknown(c *rule.Context, checked bool) finding.Finding {
 	return finding.Finding{
 		Code: answer.Unknown, Object: c.Self(), Confidence: answer.Possible, Title: strings.TrimSuffix("No visible cause for "+c.Finalizer, " for "),
 		Text: func() finding.Text {
-			text := finding.Text{Summary: "The API does not tell why " + c.Object.String() + " is still there.", Next: []action.Step{rule.LogStep(c.Object)}}
+			text := finding.Text{Summary: "The API does not tell why " + c.Object.String() + " is still there.", Next: []action.Step{common.LogStep(c.Object)}}
 			if c.Finalizer != "" {
 				text.Summary = "The API does not tell why the finalizer " + c.Finalizer + " is still there; its controller's logs may."
 				text.Evidence = slices.Clone(c.Controller.Evidence)

@@ -9,6 +9,9 @@ import (
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/text/report"
+	"github.com/holdup/holdup/model/internal/text/words"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -65,7 +68,7 @@ type followed struct {
 
 // follow returns the terminating objects that the held one owns, or that its controller says it waits for. One that
 // itself waits for the held object is left out, since a convention is too weak to claim a cycle.
-func follow(c *rule.Context, said rule.Statements) (all []followed) {
+func follow(c *rule.Context, stated common.Statements) (all []followed) {
 	o, x, seen := c.Object, terminatingIn(c), map[*object.Object]bool{c.Object: true}
 	add := func(other *object.Object, what string) {
 		if seen[other] {
@@ -87,8 +90,8 @@ func follow(c *rule.Context, said rule.Statements) (all []followed) {
 	for _, member := range x.byManager[o.Key()] {
 		add(member, "its "+member.Type.Name)
 	}
-	for _, statement := range slices.Concat(said.Blocks, said.Errors, said.Progress) {
-		if statement.Tone == health.Error && !statement.AboutDeletion {
+	for _, statement := range slices.Concat(stated.Blocks, stated.Errors, stated.Progress) {
+		if statement.Fails() && !statement.AboutDeletion {
 			continue
 		}
 		for _, other := range x.namedIn(o, statement.Text) {
@@ -116,27 +119,13 @@ func cleanupSteps(c *rule.Context) (stuck []*object.Object) {
 
 // isTask tells a step of a cleanup from something that the owner runs, and that was merely replaced.
 func isTask(dependent, owner *object.Object) bool {
-	return dependent.Type.Kind == fields.Job || health.SpeaksOfDeletion(dependent.Type.Name+" "+strings.Replace(dependent.Name, owner.Name, "", 1))
-}
-
-// maxWords bounds the search of one message, which may be a whole stack trace.
-const maxWords = 400
-
-func wordsOf(text string) []string {
-	words := strings.FieldsFunc(text, func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '-' && r != '.'
-	})
-	words = words[:min(len(words), maxWords)]
-	for i, word := range words {
-		words[i] = strings.TrimRight(word, ".")
-	}
-	return words
+	return dependent.Type.Kind == fields.Job || words.OfLabel(dependent.Type.Name+" "+strings.Replace(dependent.Name, owner.Name, "", 1)).Have(words.Deletion)
 }
 
 // namedIn returns the objects of which a message gives both the name and the kind. It leaves out the object's owners,
 // which a message names only to say where the object belongs.
 func (x *terminating) namedIn(o *object.Object, text string) (named []*object.Object) {
-	words := wordsOf(text)
+	words := report.Names(text)
 	for i, word := range words {
 		namesakes := x.byName()[[2]string{o.Namespace, word}]
 		if i > 0 && strings.Contains(text, words[i-1]+"/"+word) && len(x.byName()[[2]string{words[i-1], word}]) > 0 {
@@ -163,15 +152,16 @@ func hasKind(words []string, o *object.Object) bool {
 }
 
 // isAbout reports whether a statement is only the controller's way of saying that it waits for one of the objects.
-func isAbout(statement health.ReportedError, objects []followed) bool {
-	words := wordsOf(statement.Text)
-	return fields.Mentions(statement.Text, "waiting", "still exist", "still present", "not yet", "remain", "dependent") ||
-		slices.ContainsFunc(objects[:min(len(objects), maxWords)], func(f followed) bool { return hasKind(words, f.Object) || repeats(statement, f) })
+func isAbout(statement health.Statement, objects []followed) bool {
+	const most = 400
+	names := report.Names(statement.Text)
+	return statement.Words.Have(words.Remaining) ||
+		slices.ContainsFunc(objects[:min(len(objects), most)], func(f followed) bool { return hasKind(names, f.Object) || repeats(statement, f) })
 }
 
 // repeats reports whether a statement was copied from the status of the object below.
-func repeats(statement health.ReportedError, below followed) bool {
-	return below.explained && slices.ContainsFunc(health.Statements(below.Object, nil), func(own health.ReportedError) bool {
-		return own.Tone == statement.Tone && own.Text == statement.Text
+func repeats(statement health.Statement, below followed) bool {
+	return below.explained && slices.ContainsFunc(health.Statements(below.Object, nil), func(own health.Statement) bool {
+		return own.Kind == statement.Kind && own.Text == statement.Text
 	})
 }

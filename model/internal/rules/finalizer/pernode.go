@@ -10,6 +10,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -57,7 +58,7 @@ func lostNode(c *rule.Context) []finding.Finding {
 	if key.Name == "" {
 		return nil
 	}
-	return []finding.Finding{rule.Missing(c, key, "").AtMost(answer.Possible).Amend(func(text *finding.Text) {
+	return []finding.Finding{common.Missing(c, key, "").AtMost(answer.Possible).Amend(func(text *finding.Text) {
 		text.Summary = fmt.Sprintf("The finalizer %s seems to belong to an agent on %s, which does not exist.", finalizer, key)
 		text.Evidence = append(text.Evidence, "Other Nodes have names of the same form")
 		text.Next = []action.Step{{Text: "Check that the cluster had this Node; if it does not come back, no agent removes the finalizer"}}

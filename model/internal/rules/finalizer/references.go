@@ -13,6 +13,9 @@ import (
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/text/report"
+	"github.com/holdup/holdup/model/internal/text/words"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -63,11 +66,11 @@ func dangling(c *rule.Context, from *object.Object, hops int) []relation.Referen
 }
 
 // absentPrerequisites looks ever further from the object, and returns what the first search finds.
-func absentPrerequisites(c *rule.Context, errs []health.ReportedError) (absent []relation.Reference) {
+func absentPrerequisites(c *rule.Context, errs []health.Statement) (absent []relation.Reference) {
 	o := c.Object
 	for _, e := range errs {
 		for _, ref := range relation.NamedInError(c.Reader, o, e.Text) {
-			if _, presence := c.Get(ref.To); presence == answer.Absent && fields.Mentions(e.Text, goneWords...) {
+			if _, presence := c.Get(ref.To); presence == answer.Absent && e.Words.Have(words.Absent) {
 				return []relation.Reference{ref}
 			}
 		}
@@ -95,14 +98,14 @@ func absentPrerequisites(c *rule.Context, errs []health.ReportedError) (absent [
 }
 
 // missingReferences gives a likely cause where an error agrees that the object is absent, and else a possible one.
-func missingReferences(c *rule.Context, errs []health.ReportedError) (agreed, possible []finding.Finding) {
+func missingReferences(c *rule.Context, errs []health.Statement) (agreed, possible []finding.Finding) {
 	for _, ref := range absentPrerequisites(c, errs) {
 		purpose := "(named in " + ref.Field + ")"
 		if ref.From != c.Object {
 			purpose = fmt.Sprintf("(named in %s of %s)", ref.Field, ref.From)
 		}
-		cause := rule.Missing(c, ref.To, purpose)
-		if at := slices.IndexFunc(errs, func(e health.ReportedError) bool { return agrees(e, ref) }); at >= 0 {
+		cause := common.Missing(c, ref.To, purpose)
+		if at := slices.IndexFunc(errs, func(e health.Statement) bool { return agrees(e, ref) }); at >= 0 {
 			agreed = append(agreed, cause.AtMost(answer.Likely).WithEvidence(errs[at].Quote))
 			continue
 		}
@@ -112,19 +115,14 @@ func missingReferences(c *rule.Context, errs []health.ReportedError) (agreed, po
 		possible = append(possible, cause.AtMost(answer.Possible).Amend(func(text *finding.Text) {
 			text.Summary = fmt.Sprintf("Cleanup of %s may need %s %s, which does not exist.", c.Object, ref.To, purpose)
 			text.Evidence = append(text.Evidence, "No error says so; its controller's logs may")
-			text.Next = slices.Insert(text.Next, 0, rule.LogStep(c.Object))
+			text.Next = slices.Insert(text.Next, 0, common.LogStep(c.Object))
 		}))
 	}
 	return agreed, possible
 }
 
-var (
-	goneWords    = []string{"not found", "notfound", "not exist", "n't exist", "missing", "no such"}
-	absenceWords = append([]string{" get ", "getting", "retriev", "fetch", "find", "resolv", " load"}, goneWords...)
-)
-
 // agrees reports whether an error says that the object, one of its kind, or a reference cannot be had.
-func agrees(e health.ReportedError, ref relation.Reference) bool {
-	return fields.Mentions(e.Quote, absenceWords...) && (slices.Contains(wordsOf(e.Text), ref.To.Name) ||
+func agrees(e health.Statement, ref relation.Reference) bool {
+	return e.Words.Have(words.Lookup) && (slices.Contains(report.Names(e.Text), ref.To.Name) ||
 		fields.Mentions(strings.ReplaceAll(e.Quote, " ", ""), strings.ToLower(ref.To.Kind.Name), "reference", "dependency"))
 }

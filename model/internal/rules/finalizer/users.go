@@ -11,6 +11,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -42,7 +43,7 @@ func inUse(c *rule.Context, r *rule.Result) {
 	var uses rule.Result
 	for _, user := range referrers(c) {
 		if user.Deletion == nil || !c.Engine.Probe(c, user).WaitsBack {
-			uses.UsedBy(c, user, "names it")
+			common.UsedBy(c, &uses, user, "names it")
 		}
 	}
 	for i, cause := range uses.Causes {
@@ -84,7 +85,7 @@ func mayBeUsedBy(o, user *object.Object, finalizer string) finding.Finding {
 			return finding.Text{
 				Summary:  fmt.Sprintf("%s may be kept for %s, which names it and is not being deleted.", o, user),
 				Evidence: []string{"The finalizer " + finalizer + " is named after the kind " + user.Type.Name},
-				Next:     []action.Step{rule.LogStep(o), {Text: "If the logs agree, ask the owner of " + user.String() + " to delete or change it"}},
+				Next:     []action.Step{common.LogStep(o), {Text: "If the logs agree, ask the owner of " + user.String() + " to delete or change it"}},
 			}
 		},
 	}

@@ -11,6 +11,8 @@ import (
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/text/words"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -58,7 +60,7 @@ func blocked(c *rule.Context) (r rule.Result) {
 	switch result := o.outcome(); {
 	case result.ending == hangs:
 		if c.Object.Deletion != nil && result.cause.Code == answer.ControllerFailing {
-			errs := rule.StatementsOf(c).Errors
+			errs := common.StatementsOf(c).Errors
 			for _, e := range errs[:min(len(errs), maxQuoted)] {
 				result.cause = result.cause.WithEvidence(e.Quote)
 			}
@@ -75,7 +77,7 @@ func blocked(c *rule.Context) (r rule.Result) {
 // awaitObjects is the wait for deleted objects to go. It ends at a timeout, after which both controllers finalize anyway.
 func (o owner) awaitObjects() (r rule.Result) {
 	timeout, waits := o.timeout()
-	said := rule.StatementsOf(o.Context)
+	said := common.StatementsOf(o.Context)
 	errs := slices.Concat(said.Errors, said.Progress)
 	for _, e := range errs {
 		if _, helmLog, found := strings.Cut(e.Text, "Last Helm logs:"); found {
@@ -88,7 +90,7 @@ func (o owner) awaitObjects() (r rule.Result) {
 		return r
 	}
 	held := slices.DeleteFunc(o.applied(), func(member *object.Object) bool { return member.Deletion == nil })
-	if len(held) > 0 && r.InProgressUntil(o.Context, o.Object.Deletion.Requested.Add(timeout), "its objects to go") {
+	if len(held) > 0 && common.InProgressUntil(o.Context, &r, o.Object.Deletion.Requested.Add(timeout), "its objects to go") {
 		r.Note("Still terminating: %s. At the timeout it is finalized whether or not they have gone", fields.Some(held, maxNamed))
 		return r
 	}
@@ -96,14 +98,14 @@ func (o owner) awaitObjects() (r rule.Result) {
 		r.WaitFor(member, "its objects to go")
 	}
 	if inventory := o.inventory(); !o.visible && len(inventory) > 0 && len(errs) == 0 {
-		r.AddFallback(rule.OtherCluster(o.Context, inventory[0], o.name()).AtMost(answer.Possible).WithEvidence("It waits for its objects, which are in the cluster of spec.kubeConfig"))
+		r.AddFallback(common.OtherCluster(o.Context, inventory[0], o.name()).AtMost(answer.Possible).WithEvidence("It waits for its objects, which are in the cluster of spec.kubeConfig"))
 	}
 	return r
 }
 
 // lasting tells an error that blocks the cleanup from a wait that has merely expired.
-func lasting(c health.ReportedError) bool {
-	return c.AboutDeletion && !fields.Mentions(c.Text, "deadline", "timeout", "timed out")
+func lasting(c health.Statement) bool {
+	return c.AboutDeletion && !words.Of(c.Text).Have(words.Expired)
 }
 
 func (o owner) timeout() (timeout time.Duration, waits bool) {

@@ -11,6 +11,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/internal/rules/readiness"
 	"github.com/holdup/holdup/model/object"
 )
@@ -71,7 +72,7 @@ func dependencies(c *rule.Context) (r rule.Result) {
 	for _, key := range dependsOn(c) {
 		switch dependency, presence := c.GetFull(key); {
 		case presence == answer.Absent:
-			r.AddCause(readiness.Missing(c, key, "spec.dependsOn"))
+			r.AddCause(common.Missing(c, key, "(named in spec.dependsOn)"))
 		case dependency == nil, fields.Condition(dependency, "Ready").Status == "True" && !health.Unobserved(dependency):
 		case object.As[body](dependency).Spec.Suspend:
 			r.WaitsFor = "what it names in dependsOn"
@@ -84,7 +85,7 @@ func dependencies(c *rule.Context) (r rule.Result) {
 }
 
 func suspendedDependency(c *rule.Context, dependency *object.Object) finding.Finding {
-	cause := rule.Paused(c.About(dependency), "field spec.suspend", dependency, func() action.Step {
+	cause := common.Paused(c.About(dependency), "field spec.suspend", dependency, func() action.Step {
 		return action.Step{
 			Text: "Resume it", OnlyIf: "whoever suspended it is done", Affects: "Flux applies its source again, and prunes what that no longer holds",
 			Action: action.SetField(dependency, "spec.suspend", false),

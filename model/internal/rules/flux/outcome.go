@@ -7,13 +7,12 @@ import (
 	"strings"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/cluster/controller"
 	"github.com/holdup/holdup/model/internal/cluster/rbac"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/fields"
-	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -117,7 +116,7 @@ func (o owner) earlyHelmTable() outcome {
 
 func (o owner) kustomizeTable() outcome {
 	if intent := o.intent(); intent != "" {
-		return outcome{skips, rule.KeptOnPurpose(o.Context, intent, nil)}
+		return outcome{skips, common.KeptOnPurpose(o.Context, intent, nil)}
 	}
 	if cause, lost := o.unusableAccount(`kustomize-controller then skips the prune, with the Warning event "unable to prune objects"`); lost {
 		return outcome{skips, cause}
@@ -148,7 +147,7 @@ func (o owner) intent() string {
 }
 
 func (o owner) suspended() finding.Finding {
-	return rule.Paused(o.Context, "field spec.suspend", o.Object, func() action.Step {
+	return common.Paused(o.Context, "field spec.suspend", o.Object, func() action.Step {
 		return action.Step{
 			Text: "Resume it before you delete it", OnlyIf: "its objects are meant to go too",
 			Affects: "it is reconciled again, and its deletion then takes all that it applied", Action: action.SetField(o.Object, "spec.suspend", false),
@@ -171,7 +170,7 @@ func (o owner) account() (key object.Key, origin string) {
 func (o owner) lacks(key object.Key) bool {
 	found, _ := o.Get(key)
 	tombstone, gone := tombstoneOf(o.Reader, o.Object.Key())
-	return rule.Lacks(o.Context, key) || found != nil && gone && tombstone.Last == o.Object && found.Created.After(tombstone.At)
+	return common.Lacks(o.Context, key) || found != nil && gone && tombstone.Last == o.Object && found.Created.After(tombstone.At)
 }
 
 func (o owner) lostAccount(consequence string) (finding.Finding, bool) {
@@ -179,7 +178,7 @@ func (o owner) lostAccount(consequence string) (finding.Finding, bool) {
 	if key.Name == "" || !o.lacks(key) {
 		return finding.Finding{}, false
 	}
-	cause := rule.Missing(o.Context, key, "to act as")
+	cause := common.Missing(o.Context, key, "to act as")
 	where := "The account comes from " + origin + ", and is looked up in this cluster"
 	if o.Spec.KubeConfig != nil {
 		where += ", although spec.kubeConfig points to another"
@@ -202,7 +201,7 @@ func (o owner) lookupRefused(consequence string) (finding.Finding, bool) {
 	if policy := rbac.Load(o.Reader, key.Cluster); !policy.Complete || policy.Allows(workload.Account(o.controller), access, "get", "list") {
 		return finding.Finding{}, false
 	}
-	cause := controller.Forbidden(o.Reader, o.controller, access, "get", "list", "watch")
+	cause := common.Forbidden(o.Reader, o.controller, access, "get", "list", "watch")
 	return cause.WithEvidence("Its lookup of "+key.String()+" in this cluster fails", consequence), true
 }
 
@@ -225,7 +224,7 @@ func (o owner) lostKubeconfig(consequence string) (finding.Finding, bool) {
 	if key.Name == "" || !o.lacks(key) {
 		return finding.Finding{}, false
 	}
-	cause := rule.Missing(o.Context, key, "to reach its cluster")
+	cause := common.Missing(o.Context, key, "to reach its cluster")
 	return cause.WithEvidence(consequence), true
 }
 
@@ -233,7 +232,7 @@ func (o owner) lostStorage() (finding.Finding, bool) {
 	release := o.release()
 	revisions := "sh.helm.release.v1." + release.Name + ".v"
 	key := object.Key{Cluster: o.cluster, Kind: object.Secret, Namespace: o.Status.StorageNamespace, Name: revisions + strconv.Itoa(release.Version)}
-	if !o.visible || !rule.Lacks(o.Context, key) {
+	if !o.visible || !common.Lacks(o.Context, key) {
 		return finding.Finding{}, false
 	}
 	// Helm uninstalls from the newest revision that it still has.
@@ -243,7 +242,7 @@ func (o owner) lostStorage() (finding.Finding, bool) {
 	}) {
 		return finding.Finding{}, false
 	}
-	cause := rule.Missing(o.Context, key, "to know what Helm installed")
+	cause := common.Missing(o.Context, key, "to know what Helm installed")
 	return cause.WithEvidence("helm-controller then assumes that the release is uninstalled, and reports UninstallSucceeded"), true
 }
 

@@ -10,6 +10,10 @@ import (
 	"github.com/holdup/holdup/model/internal/cluster/health"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/rules/gates"
+	"github.com/holdup/holdup/model/internal/rules/said"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -53,7 +57,7 @@ func (m managed) awaitListed() {
 		}
 	}
 	if len(unseen) > 0 && m.Object.Deletion != nil {
-		m.AddFallback(rule.OtherCluster(m.Context, unseen[0], m.Object.Namespace).AtMost(answer.Possible).WithEvidence("Any of its objects may remain: " + fields.Some(unseen, maxNamed)))
+		m.AddFallback(common.OtherCluster(m.Context, unseen[0], m.Object.Namespace).AtMost(answer.Possible).WithEvidence("Any of its objects may remain: " + fields.Some(unseen, maxNamed)))
 	}
 }
 
@@ -69,13 +73,13 @@ func (m managed) awaitReported(item reported, firstPass bool) {
 	case presence == answer.Absent:
 	case item.err != "" && (o == nil || o.Deletion == nil):
 		// An error from another cluster names its webhooks, not this one's.
-		if !m.local() || !m.Recognise(m.Context, item.err) {
-			m.AddCause(rule.Failing(m.Context, health.ReportedError{Text: item.err, Quote: fmt.Sprintf("Deleting %s fails: %s", item.ref, item.err), AboutDeletion: true}))
+		if !m.local() || !said.Recognise(m.Context, m.Result, item.err) {
+			m.AddCause(common.Failing(m.Context, health.Statement{Report: report.OfError(item.err), Quote: fmt.Sprintf("Deleting %s fails: %s", item.ref, item.err), AboutDeletion: true}))
 		}
 	case o != nil:
 		m.await(o)
 	case presence == answer.Unreadable && !m.local():
-		cause, evidence := rule.OtherCluster(m.Context, item.ref, m.Object.Namespace), "The ManagedResource lists it as still pending"
+		cause, evidence := common.OtherCluster(m.Context, item.ref, m.Object.Namespace), "The ManagedResource lists it as still pending"
 		if firstPass {
 			cause.Confidence, evidence = answer.Possible, "Only the first pass lists it, which also names objects that went at once"
 		}
@@ -85,7 +89,7 @@ func (m managed) awaitReported(item reported, firstPass bool) {
 
 func (m managed) await(o *object.Object) {
 	if !spared(o) && !m.finalizesItself(o) {
-		m.AwaitRemoval(m.Context, o, "its "+o.Type.Name+" to go")
+		gates.AwaitRemoval(m.Context, m.Result, o, "its "+o.Type.Name+" to go")
 	}
 }
 
@@ -105,7 +109,7 @@ func quoteWarnings(item reported) (evidence []string) {
 // finalizesItself applies where the resource manager will strip the object's finalizers after a set time.
 func (m managed) finalizesItself(o *object.Object) bool {
 	after, err := time.ParseDuration(o.Annotations.Get(prefix + "finalize-deletion-after"))
-	return err == nil && after > 0 && o.Deletion != nil && m.InProgressUntil(m.Context, o.Deletion.Deadline.Add(after), "the resource manager to finalize "+o.String())
+	return err == nil && after > 0 && o.Deletion != nil && common.InProgressUntil(m.Context, m.Result, o.Deletion.Deadline.Add(after), "the resource manager to finalize "+o.String())
 }
 
 func keptObjects(c *rule.Context) (r rule.Result) {
@@ -117,6 +121,6 @@ func keptObjects(c *rule.Context) (r rule.Result) {
 	for _, ref := range body.Status.Resources {
 		left = append(left, ref.In(""))
 	}
-	r.Orphan(rule.KeptOnPurpose(c, "spec.keepObjects is set", left))
+	r.Orphan(common.KeptOnPurpose(c, "spec.keepObjects is set", left))
 	return r
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -114,14 +115,14 @@ func serves(c *rule.Context, manager *object.Object) bool {
 // referencedSecret is the finalizer that resource managers before v1.92 kept on the Secrets of a ManagedResource.
 func referencedSecret(c *rule.Context) (r rule.Result) {
 	if manager := c.Controller.Workload; manager != nil && workload.Version(manager).AtLeast(1, 92) {
-		r.AddCause(rule.Leftover(c, "The finalizer on "+c.Object.String()+" is a leftover that no resource manager removes any more.",
+		r.AddCause(common.Leftover(c, "The finalizer on "+c.Object.String()+" is a leftover that no resource manager removes any more.",
 			manager.String()+" is v1.92 or later, which has no controller for Secrets"))
 		return r
 	}
 	resources, _ := c.ListFull(c.Object.Peer(managedResource, c.Object.Namespace, ""))
 	for _, resource := range resources {
 		if classOf(resource) == classOf(c.Object) && slices.Contains(object.As[resourceBody](resource).Spec.SecretRefs, secretRef{c.Object.Name}) {
-			r.UsedBy(c, resource, "refers to it")
+			common.UsedBy(c, &r, resource, "refers to it")
 		}
 	}
 	if !r.Decided() {

@@ -5,10 +5,11 @@ import (
 	"strings"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -54,12 +55,12 @@ func (m managed) followHealth(healthy condition) {
 	}
 	if presence == answer.Unreadable {
 		if strings.Contains(item.err, "missing ingress status") {
-			cause = rule.NoAddress(item.ref).Amend(func(text *finding.Text) {
+			cause = common.NoAddress(item.ref).Amend(func(text *finding.Text) {
 				text.Evidence = append(quoteWarnings(item), "The ManagedResource reports: "+item.err)
 			})
 		}
 		if !m.local() {
-			cause = cause.WithSteps(rule.TargetStep(m.Object, item.ref, m.Object.Namespace))
+			cause = cause.WithSteps(common.TargetStep(m.Object, item.ref, m.Object.Namespace))
 		}
 	}
 	m.AddCause(cause)
@@ -71,7 +72,7 @@ func unhealthy(c *rule.Context, ref answer.Ref, what, message string) finding.Fi
 		Title: "Managed " + ref.Kind + " is unhealthy", Detail: "is reported unhealthy",
 		Text: func() finding.Text {
 			return finding.Text{
-				Summary:  fmt.Sprintf("%s reports of %s: %s", c.Object, ref, fields.Summary(what)),
+				Summary:  fmt.Sprintf("%s reports of %s: %s", c.Object, ref, report.Summary(what)),
 				Evidence: []string{message},
 				Next:     []action.Step{{Text: "Look at the object", Command: action.Kubectl(ref.Key(), "describe")}},
 			}

@@ -11,6 +11,8 @@ import (
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -67,11 +69,11 @@ func errorsOf(c *rule.Context, keep func(lastError) bool) (r rule.Result) {
 	if len(errs) == 0 || c.Simulated() && c.Object.Deletion == nil {
 		return r
 	}
-	var reported []health.ReportedError
+	var reported []health.Statement
 	actor := answer.Operator
 	for _, e := range errs {
 		quote := strings.TrimSuffix(fmt.Sprintf("%s %v", e.Description, e.Codes), " []")
-		one := health.ReportedError{Text: e.Description, Quote: quote, AboutDeletion: operation.Type == "Delete" || c.Object.Deletion == nil}
+		one := health.Statement{Report: report.OfError(e.Description), Quote: quote, AboutDeletion: operation.Type == "Delete" || c.Object.Deletion == nil}
 		if slices.ContainsFunc(e.Codes, func(code string) bool { return slices.Contains(userCodes, code) }) {
 			// The summary quotes the first, which has to be one that the user can fix.
 			actor, reported = answer.User, slices.Insert(reported, 0, one)
@@ -79,7 +81,7 @@ func errorsOf(c *rule.Context, keep func(lastError) bool) (r rule.Result) {
 			reported = append(reported, one)
 		}
 	}
-	cause := rule.Failing(c, reported...)
+	cause := common.Failing(c, reported...)
 	cause.Actor, cause.Title, cause.Detail = actor, c.Object.Type.Name+" fails: "+cause.Discriminator, "reports an error"
 	if operation.State == "Failed" && c.Object.Type.Kind == shoot {
 		cause = cause.Amend(func(text *finding.Text) {

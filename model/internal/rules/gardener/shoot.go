@@ -9,6 +9,7 @@ import (
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/internal/rules/readiness"
 	"github.com/holdup/holdup/model/object"
 )
@@ -84,7 +85,9 @@ func shootOperation(c *rule.Context) (r rule.Result) {
 	}
 	if seed := seedOf(c.Object); !visible && seed != "" {
 		for i, cause := range own.Causes {
-			own.Causes[i] = cause.Amend(func(text *finding.Text) { text.Next = append(text.Next, rule.TargetStep(c.Object, answer.Ref{}, seed)) })
+			own.Causes[i] = cause.Amend(func(text *finding.Text) {
+				text.Next = append(text.Next, common.TargetStep(c.Object, answer.Ref{}, seed))
+			})
 		}
 	}
 	r.Merge(own)

@@ -12,6 +12,7 @@ import (
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rules/builtin/drain"
+	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -44,7 +45,7 @@ func termination(c *rule.Context) (r rule.Result) {
 		switch {
 		case !holdsDrain(c, pod):
 		case pod.Deletion == nil && asksToStay(c, pod):
-			r.UsedBy(c, pod, "runs on it and asks not to be disrupted ("+doNotDisrupt+")")
+			common.UsedBy(c, &r, pod, "runs on it and asks not to be disrupted ("+doNotDisrupt+")")
 		default:
 			r.Merge(drain.Evict(c, pod))
 		}

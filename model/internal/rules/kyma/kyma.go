@@ -12,6 +12,8 @@ import (
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/rules/gates"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -81,7 +83,7 @@ func manifestsOf(c *rule.Context) []*object.Object {
 
 func manifests(c *rule.Context) (r rule.Result) {
 	for _, o := range manifestsOf(c) {
-		r.AwaitRemoval(c, o, "its modules")
+		gates.AwaitRemoval(c, &r, o, "its modules")
 	}
 	if operation := object.As[manifestBody](c.Object).Status.LastOperation.Operation; !r.Decided() && operation != "" {
 		r.Note("Its last operation: %s", operation)
@@ -96,11 +98,11 @@ func purge(c *rule.Context) (r rule.Result) {
 	}
 	if manager := c.Controller.Workload; manager != nil && workload.Version(manager).AtLeast(1, 21) {
 		_, tag := workload.Image(manager)
-		r.AddCause(rule.Leftover(c, "Lifecycle Manager no longer has the controller that removed "+purgeFinalizer+".",
+		r.AddCause(common.Leftover(c, "Lifecycle Manager no longer has the controller that removed "+purgeFinalizer+".",
 			manager.String()+" runs version "+strings.TrimPrefix(tag, "v")+", and the purge controller was removed in 1.21",
 			action.Step{Text: "Run Lifecycle Manager's migration script, which removes the leftover from every Kyma"}))
 		return r
 	}
-	r.InProgressUntil(c, c.Object.Deletion.Requested.Add(purgeTimeout), "the purge timeout")
+	common.InProgressUntil(c, &r, c.Object.Deletion.Requested.Add(purgeTimeout), "the purge timeout")
 	return r
 }

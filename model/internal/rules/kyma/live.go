@@ -8,6 +8,7 @@ import (
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/internal/rules/readiness"
 	"github.com/holdup/holdup/model/object"
 )
@@ -46,7 +47,7 @@ func liveModule(c *rule.Context) (r rule.Result) {
 	cause := readiness.Failing(c, c.Object, h)
 	if !m.targeted {
 		cause = cause.Amend(func(text *finding.Text) {
-			text.Next = append(text.Next, rule.TargetStep(c.Object, m.cr, kymaOf(c.Object)))
+			text.Next = append(text.Next, common.TargetStep(c.Object, m.cr, kymaOf(c.Object)))
 		})
 	}
 	r.AddCause(cause)

@@ -11,6 +11,9 @@ import (
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/rules/gates"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -91,9 +94,9 @@ func module(c *rule.Context) (r rule.Result) {
 		r.AddCause(m.asks(answer.RefTo(cr), cr.String()+" has status.state Warning"))
 	case r.Decided():
 	case m.Status.State == "Error" && c.Object.Deletion != nil:
-		r.AddCause(rule.Failing(c, health.ReportedError{Text: operation, Quote: "Lifecycle Manager cannot go on", AboutDeletion: true}))
+		r.AddCause(common.Failing(c, health.Statement{Report: report.OfError(operation), Quote: "Lifecycle Manager cannot go on", AboutDeletion: true}))
 	case cr != nil:
-		r.AwaitRemoval(c, cr, "its module CR")
+		gates.AwaitRemoval(c, &r, cr, "its module CR")
 	case c.Object.Deletion == nil || presence == answer.Pending:
 	case m.targeted && presence == answer.Absent:
 		m.syncedObjects()
@@ -107,13 +110,13 @@ func module(c *rule.Context) (r rule.Result) {
 
 func (m manifest) asks(cr answer.Ref, evidence string) finding.Finding {
 	o, _ := m.Fork().Get(cr.Key())
-	cause := rule.AsksUser(cr, evidence).Amend(func(text *finding.Text) {
+	cause := common.AsksUser(cr, evidence).Amend(func(text *finding.Text) {
 		if o != nil {
 			for _, condition := range fields.Conditions(o) {
 				text.Evidence = append(text.Evidence, fields.Describe(condition))
 			}
 		} else if !m.targeted { // a command for this cluster would look in the wrong one
-			text.Next = []action.Step{{Text: text.Next[0].Text + ", in the runtime cluster"}, rule.TargetStep(m.Object, cr, kymaOf(m.Object))}
+			text.Next = []action.Step{{Text: text.Next[0].Text + ", in the runtime cluster"}, common.TargetStep(m.Object, cr, kymaOf(m.Object))}
 		}
 	})
 	cause.Title = warningMessage
@@ -181,7 +184,7 @@ func (m manifest) notVisible(blockedByOthers bool) {
 		}
 		ref = m.Status.Synced[0].in(m.cr.Cluster)
 	}
-	cause := rule.OtherCluster(m.Context, ref, kymaOf(m.Object))
+	cause := common.OtherCluster(m.Context, ref, kymaOf(m.Object))
 	if blockedByOthers {
 		cause = cause.WithEvidence("The user's own " + ref.Kind + " objects remain in the runtime, and only they delete those")
 		cause.Actor = answer.User
@@ -200,7 +203,7 @@ func leftInRuntime(c *rule.Context) (r rule.Result) {
 		for _, entry := range m.Status.Synced {
 			left = append(left, entry.in(m.cr.Cluster))
 		}
-		r.Orphan(rule.KeptOnPurpose(c, "the module is unmanaged", left))
+		r.Orphan(common.KeptOnPurpose(c, "the module is unmanaged", left))
 		return r
 	}
 	name := kymaOf(c.Object)
@@ -209,8 +212,8 @@ func leftInRuntime(c *rule.Context) (r rule.Result) {
 	if at := slices.IndexFunc(secrets, func(o *object.Object) bool { return o.Labels.Get(kymaLabel) == name }); at >= 0 {
 		key = secrets[at].Key()
 	}
-	if name != "" && complete && rule.Lacks(c, key) {
-		r.Orphan(rule.Missing(c, key, "to reach the runtime").WithEvidence(
+	if name != "" && complete && common.Lacks(c, key) {
+		r.Orphan(common.Missing(c, key, "to reach the runtime").WithEvidence(
 			"Without a Secret labelled " + kymaLabel + "=" + name + ", the Manifest is finalized and the module stays in the runtime"))
 	}
 	return r

@@ -13,6 +13,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/builtin/drain"
+	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -40,8 +41,8 @@ func remediatedNode(c *rule.Context) object.Key {
 
 // missingNode looks for the Node, without which neither remediator gets as far as releasing its finalizer.
 func missingNode(c *rule.Context) (r rule.Result) {
-	if key := remediatedNode(c); rule.Lacks(c, key) {
-		r.AddCause(rule.Missing(c, key, "to lift its taints").WithSteps(action.Step{
+	if key := remediatedNode(c); common.Lacks(c, key) {
+		r.AddCause(common.Missing(c, key, "to lift its taints").WithSteps(action.Step{
 			Text: "If the machine is to come back, let it register under the same name; the remediation then finishes by itself",
 		}))
 	}
@@ -62,10 +63,10 @@ func lacksConfig(c *rule.Context, r *rule.Result) bool {
 	} else if anywhere, _ := c.List(c.Object.Peer(selfNodeConfig, "", "")); len(anywhere) > 0 {
 		key.Namespace = anywhere[0].Namespace
 	}
-	if !rule.Lacks(c, key) {
+	if !common.Lacks(c, key) {
 		return false
 	}
-	r.AddCause(rule.Missing(c, key, "to run at all"))
+	r.AddCause(common.Missing(c, key, "to run at all"))
 	return true
 }
 
@@ -78,18 +79,18 @@ func selfNodeCleanup(c *rule.Context) (r rule.Result) {
 	}
 	r = missingNode(c)
 	node, _ := c.Get(remediatedNode(c))
-	if node == nil || r.PausedBy(c, node, catalog.Mark{Label: excludeLabel, Value: "true"}) {
+	if node == nil || common.PausedBy(c, &r, node, catalog.Mark{Label: excludeLabel, Value: "true"}) {
 		return r
 	}
 	// A deleted remediation still runs through every phase.
 	switch status := object.As[remediationBody](c.Object).Status; status.Phase {
 	case "Fencing-Completed":
 	case "Reboot-Completed":
-		if !r.InProgressUntil(c, status.TimeAssumedRebooted.Add(drainWait), "the node's Pods and volumes to go") {
+		if !common.InProgressUntil(c, &r, status.TimeAssumedRebooted.Add(drainWait), "the node's Pods and volumes to go") {
 			r.Merge(followWorkloads(c, node))
 		}
 	default:
-		r.InProgressUntil(c, status.TimeAssumedRebooted.Time, "the time by which the node must have rebooted")
+		common.InProgressUntil(c, &r, status.TimeAssumedRebooted.Time, "the time by which the node must have rebooted")
 	}
 	return r
 }

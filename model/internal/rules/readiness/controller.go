@@ -4,12 +4,12 @@ import (
 	"cmp"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/cluster/admission"
 	"github.com/holdup/holdup/model/internal/cluster/controller"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -29,7 +29,7 @@ func controllerFault(c *rule.Context, h answer.Health) (r rule.Result) {
 	case unobserved && (found.Fault == nil || !hasStatus(c)):
 	case found.Fault != nil:
 		r.WaitsFor, r.Involved = "its controller", found.Pods
-		r.AddCause(*found.Fault)
+		r.AddCause(common.ControllerFault(c.Reader, found))
 	case found.State == answer.Missing && found.Uninstalled:
 		r.AddCause(lostController(c, "", found))
 	}
@@ -42,7 +42,7 @@ func neverObserved(o *object.Object, h answer.Health) bool {
 
 // hasStatus reports whether objects of the kind are meant to get a status. Many kinds that only hold settings never do.
 func hasStatus(c *rule.Context) bool {
-	crd, _ := c.GetFull(admission.CRDOf(c.Object.Type))
+	crd, _ := c.GetFull(c.Object.Type.CRD())
 	return crd != nil && len(fields.Get(crd, "spec.versions.#.subresources.status").Array()) > 0
 }
 

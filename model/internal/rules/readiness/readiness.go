@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/cluster/admission"
 	"github.com/holdup/holdup/model/internal/cluster/health"
 	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/data/fields"
@@ -19,6 +18,9 @@ import (
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/rules/said"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -49,7 +51,7 @@ func customResources(r *query.Reader, namespace string) (groups [][]*object.Obje
 			if o.Deletion != nil {
 				return false
 			}
-			h := health.Of(o)
+			h := health.ByKind(r, o)
 			if reports = reports || h.State != answer.HealthUnknown; Unready(h) {
 				return !superseded(r, o)
 			}
@@ -80,7 +82,7 @@ func Check(c *rule.Context) (r rule.Result) {
 	if c.EnsureBody(c.Object) != answer.Found {
 		return r
 	}
-	h := health.Of(c.Object)
+	h := health.ByKind(c.Reader, c.Object)
 	if r = controllerFault(c, h); r.Decided() && h.State != answer.Failing || !Unready(h) {
 		return r
 	}
@@ -91,8 +93,8 @@ func Check(c *rule.Context) (r rule.Result) {
 		return r
 	}
 	if h.State == answer.Failing {
-		if causes := admission.Recorded(c.Reader, c.Object.Type.Cluster, h.Message); len(causes) > 0 {
-			r.AddCause(causes...)
+		if named := said.Follow(c, health.OfError(h.Message, "Its status says: "+ownWords(h)), said.ByController(c)); named.Decided() {
+			r.Merge(named)
 		} else {
 			r.AddCause(Failing(c, c.Object, h))
 		}
@@ -103,7 +105,7 @@ func Check(c *rule.Context) (r rule.Result) {
 	}
 	// No part has a reason, but the deepest that is overdue too says best what all of them wait for.
 	for _, part := range relation.Dependents(c.Reader, c.Object) {
-		if !part.Type.BuiltIn() && part.Deletion == nil && c.EnsureBody(part) == answer.Found && overdue(c.Reader, part, health.Of(part)) && !isAbove(c.Reader, part, c.Object) {
+		if !part.Type.BuiltIn() && part.Deletion == nil && c.EnsureBody(part) == answer.Found && overdue(c.Reader, part, health.Of(part)) && !relation.IsAbove(c.Reader, part, c.Object) {
 			r.WaitFor(part, "its "+part.Type.Name)
 		}
 	}
@@ -177,19 +179,19 @@ func ownWords(h answer.Health) string {
 
 // Failing is the finding for an object that reports an error, and has nothing beneath it.
 func Failing(c *rule.Context, o *object.Object, h answer.Health) finding.Finding {
-	signature, warnings := rule.Signature(o, cmp.Or(h.Message, h.Reason)), c.Warnings(o)
+	signature, warnings := report.Signature(o.Name, cmp.Or(h.Message, h.Reason)), c.Warnings(o)
 	return finding.Finding{
 		Code: answer.ControllerFailing, Object: answer.RefTo(o), Actor: answer.User, Confidence: answer.Certain,
-		Title: o.Type.Name + " fails: " + signature, Detail: fields.Summary(cmp.Or(h.Reason, "fails")),
+		Title: o.Type.Name + " fails: " + signature, Detail: report.Summary(cmp.Or(h.Reason, "fails")),
 		Text: func() finding.Text {
 			text := finding.Text{
-				Summary: fmt.Sprintf("%s reports: %s", o, fields.Summary(ownWords(h))), Evidence: []string{"Its status says: " + ownWords(h)},
-				Next: []action.Step{{Text: "Fix what the error names; its controller then tries again", Command: action.Kubectl(o.Key(), "describe")}, rule.LogStep(o)},
+				Summary: fmt.Sprintf("%s reports: %s", o, report.Summary(ownWords(h))), Evidence: []string{"Its status says: " + ownWords(h)},
+				Next: []action.Step{{Text: "Fix what the error names; its controller then tries again", Command: action.Kubectl(o.Key(), "describe")}, common.LogStep(o)},
 			}
 			for _, warning := range warnings[:min(len(warnings), 2)] {
 				// A state such as Failed says little, and its event has the rest.
 				if text.Evidence = append(text.Evidence, fields.DescribeEvent(warning)); h.Message == "" && warning == warnings[0] {
-					text.Summary += ": " + fields.Summary(warning.Message)
+					text.Summary += ": " + report.Summary(warning.Message)
 				}
 			}
 			return text
@@ -208,11 +210,11 @@ func silent(c *rule.Context, h answer.Health) finding.Finding {
 		Text: func() finding.Text {
 			says := "no error."
 			if h.Message != "" {
-				says = "only: " + fields.Summary(h.Message)
+				says = "only: " + report.Summary(h.Message)
 			}
 			return finding.Text{
 				Summary:  fmt.Sprintf("%s has not been ready for more than %d minutes, and reports %s", c.Object, int(patience.Minutes()), says),
-				Evidence: []string{"Its status says: " + ownWords(h)}, Next: []action.Step{rule.LogStep(c.Object)},
+				Evidence: []string{"Its status says: " + ownWords(h)}, Next: []action.Step{common.LogStep(c.Object)},
 			}
 		},
 	}

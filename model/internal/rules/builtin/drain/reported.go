@@ -17,7 +17,7 @@ var budgetNamed = regexp.MustCompile(`The disruption budget (\S+) (?:needs|is st
 
 // Reported adds a cause where a controller passes on the eviction API's refusal. It serves controllers that the catalog
 // does not know to drain, and Nodes in another cluster.
-func Reported(c *rule.Context, r *rule.Result, said []health.ReportedError) bool {
+func Reported(c *rule.Context, r *rule.Result, said []health.Statement) bool {
 	for _, statement := range said {
 		if !strings.Contains(statement.Text, "violate the pod's disruption budget") {
 			continue

@@ -19,6 +19,8 @@ import (
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/builtin/drain"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -60,7 +62,7 @@ func Down(r *query.Reader, node *object.Object) finding.Finding {
 					Next: []action.Step{{Text: "Bring the node or its kubelet back, or replace it", Command: action.Kubectl(node.Key(), "describe")}},
 				}
 				if ready.Status == "False" { // the kubelet runs, and says why
-					text.Summary += " Its kubelet reports: " + fields.Summary(cmp.Or(ready.Message, ready.Reason))
+					text.Summary += " Its kubelet reports: " + report.Summary(cmp.Or(ready.Message, ready.Reason))
 				} else if !tainted {
 					text.Next = append(text.Next, OutOfService(node))
 				}
@@ -103,7 +105,7 @@ func Check(c *rule.Context) (r rule.Result) {
 	}
 	if ready := Readiness(node); ready.Status != "True" {
 		if Joining(c.Reader, node) {
-			r.Progress(c, "is joining the cluster")
+			common.Progress(c, &r, "is joining the cluster")
 			return r
 		}
 		r.Since = ready.Since

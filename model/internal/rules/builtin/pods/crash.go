@@ -12,9 +12,11 @@ import (
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -50,9 +52,43 @@ func (k check) crashes(c container) bool {
 		return state.Terminated.ExitCode != 0 && state.Terminated.Reason != "ContainerStatusUnknown" && c.spec.RestartPolicy == nil || restarts && c.RestartCount > 0
 	case state.Running == nil || c.RestartCount < workload.LoopRestarts || c.lastRun() >= stableRun:
 		return false
+	case c.RestartCount == workload.LoopRestarts:
+		// Many programs need two tries to start. A probe that has killed it twice, and still fails, will do so again.
+		if p, killed := k.killingProbe(c); !killed || !p.report.LastSeen.After(state.Running.StartedAt.Time) {
+			return false
+		}
 	}
 	// It has recovered once it has clearly outlived its last run.
-	return !k.PassedFor(k.Object, c.State.Running.StartedAt.Add(min(stableRun, 2*c.lastRun()+2*time.Minute)))
+	return !k.PassedFor(k.Object, c.State.Running.StartedAt.Add(min(stableRun, 2*c.lastRun()+2*time.Minute))) && (!c.Ready || !k.endedWithNode(c))
+}
+
+type exitsKey object.Key
+
+// exitOn is an exit on a Node, to the second.
+type exitOn struct {
+	node string
+	at   int64
+}
+
+// endedWithNode reports whether a container last ended with its Node or its runtime, and so by no fault of its own.
+func (k check) endedWithNode(c container) bool {
+	const together = 3
+	exit := c.lastExit()
+	if exit == nil || exit.Reason == "Unknown" {
+		return exit != nil
+	}
+	within := k.Object.Peer(object.Pod, "", "")
+	return query.Memo(k.Reader, exitsKey(within), func(r *query.Reader) map[exitOn]int {
+		exits := map[exitOn]int{}
+		for pod := range r.Store().Within(within) {
+			if workload.Troubled(pod) {
+				if last := fields.Get(pod, "status.containerStatuses.0.lastState.terminated.finishedAt"); last.Exists() {
+					exits[exitOn{fields.Text(pod, "spec.nodeName"), last.Time().Unix()}]++
+				}
+			}
+		}
+		return exits
+	})[exitOn{k.pod.Spec.NodeName, exit.FinishedAt.Unix()}] >= together && c.lastRun() > time.Minute
 }
 
 // Serves reports whether a Pod is ready, and not only for a moment between two crashes. A Pod without a body serves
@@ -114,11 +150,15 @@ func (k check) crash(c container) rule.Result {
 		}
 		switch {
 		case cannotStart(c):
-			text.Summary = fmt.Sprintf("%s of %s cannot start: %s", upperFirst(c.String()), k.Object, lastClause(startError(c)))
+			text.Summary = fmt.Sprintf("%s of %s cannot start: %s", upperFirst(c.String()), k.Object, report.Innermost(startError(c)))
 			text.Next = []action.Step{k.describeStep("Correct the container's command, mounts or image")}
 		case hookKills:
 			text.Summary = fmt.Sprintf("%s of %s fails its postStart hook, so the kubelet kills it%s.", upperFirst(c.String()), k.Object, restartWords(c))
-			text.Evidence = append(text.Evidence, fields.DescribeEvent(hook))
+			if hook.Reason != "" {
+				text.Evidence = append(text.Evidence, fields.DescribeEvent(hook))
+			} else {
+				text.Summary += " " + upperFirst(report.Summary(cmp.Or(c.State.Waiting.Message, "no reason is given.")))
+			}
 			text.Next = []action.Step{action.Edit(k.Workload.Key(), "Correct the postStart hook, or make it wait until the program is up")}
 		case hook.Reason != "":
 			text.Evidence = append(text.Evidence, fields.DescribeEvent(hook))
@@ -136,11 +176,11 @@ func (k check) crash(c container) rule.Result {
 // killingHook returns the report of a failed postStart hook, and whether that is what ends the container.
 // A hook also fails when its container exits by itself.
 func (k check) killingHook(c container) (answer.Event, bool) {
-	report, found := k.warning("FailedPostStartHook")
+	quote, found := k.warning("FailedPostStartHook")
 	// Newer kubelets do not name the container.
-	own := len(k.pod.Spec.Containers) == 1 && !c.init || strings.Contains(report.Message, fmt.Sprintf("Container %q", c.Name))
+	own := len(k.pod.Spec.Containers) == 1 && !c.init || strings.Contains(quote.Message, fmt.Sprintf("Container %q", c.Name))
 	exit := cmp.Or(c.lastExit(), &corev1.ContainerStateTerminated{})
-	return report, found && own && wasStopped(exit) && report.LastSeen.After(exit.FinishedAt.Add(-reportLag))
+	return quote, c.State.Waiting != nil && c.State.Waiting.Reason == "PostStartHookError" || found && own && wasStopped(exit) && quote.LastSeen.After(exit.FinishedAt.Add(-reportLag))
 }
 
 // wasStopped reports whether an exit code is one that a kill by the kubelet gives.

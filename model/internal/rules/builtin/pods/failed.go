@@ -13,6 +13,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -55,7 +56,7 @@ func (k check) failed() (r rule.Result) {
 			fix = "Make room on the Node, and check what overfills it: nodeName in the Pod template, a static Pod or a second scheduler"
 		}
 		return finding.Text{
-			Summary:  fmt.Sprintf("The kubelet of %s ended %s (%s): %s", relation.NodeOf(k.Object), k.Object, status.Reason, fields.Summary(message)),
+			Summary:  fmt.Sprintf("The kubelet of %s ended %s (%s): %s", relation.NodeOf(k.Object), k.Object, status.Reason, report.Summary(message)),
 			Evidence: []string{"Its phase is Failed, with the reason " + status.Reason + ": " + message}, Next: []action.Step{k.describeStep(fix)},
 		}
 	}))

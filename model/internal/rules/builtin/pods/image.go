@@ -11,6 +11,8 @@ import (
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -83,14 +85,14 @@ func (k check) pullError(c container) (failure pullFailure, words, evidence stri
 func (k check) imageFault(c container) (r rule.Result) {
 	failure, words, evidence := k.pullError(c)
 	if r.Since = k.unreadySince(); failure.refusal {
-		report, _ := k.warning("FailedToRetrieveImagePullSecret")
+		quote, _ := k.warning("FailedToRetrieveImagePullSecret")
 		for _, secret := range k.pod.Spec.ImagePullSecrets {
 			var said string
-			if m := missingSecrets.FindStringSubmatch(report.Message); m != nil && slices.Contains(strings.Split(m[1], ", "), secret.Name) {
-				said = fields.DescribeEvent(report)
+			if m := missingSecrets.FindStringSubmatch(quote.Message); m != nil && slices.Contains(strings.Split(m[1], ", "), secret.Name) {
+				said = fields.DescribeEvent(quote)
 			}
 			if secret.Name != "" {
-				r.Require(k.Context, k.Object.Peer(object.Secret, k.Object.Namespace, secret.Name), "to pull the image "+c.spec.Image, said)
+				common.Require(k.Context, &r, k.Object.Peer(object.Secret, k.Object.Namespace, secret.Name), "to pull the image "+c.spec.Image, said)
 			}
 		}
 		for i := range r.Causes {
@@ -109,7 +111,7 @@ func (k check) imageFault(c container) (r rule.Result) {
 			text.Next[0] = action.Edit(k.Workload.Key(), failure.fix)
 		}
 		if failure.words == nil || strings.Contains(failure.state, "unreachable") {
-			text.Summary += " The runtime says: " + lastClause(words)
+			text.Summary += " The runtime says: " + report.Innermost(words)
 		}
 		if failure.refusal && len(k.pod.Spec.ImagePullSecrets) == 0 {
 			text.Evidence = append(text.Evidence, "The Pod has no imagePullSecrets")
@@ -118,11 +120,4 @@ func (k check) imageFault(c container) (r rule.Result) {
 	}))
 	r.Causes[0].Title += ": image " + failure.state
 	return r
-}
-
-// lastClause is the end of a chain of wrapped errors, where the reason is.
-func lastClause(message string) string {
-	const clauses = 2
-	parts := strings.Split(strings.TrimSuffix(message, ": unknown"), ": ")
-	return fields.Summary(strings.Join(parts[max(0, len(parts)-clauses):], ": "))
 }

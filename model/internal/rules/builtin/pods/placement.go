@@ -20,6 +20,8 @@ import (
 	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/builtin/nodes"
 	"github.com/holdup/holdup/model/internal/rules/builtin/storage"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -60,14 +62,14 @@ func (k check) gated() finding.Finding {
 // claims follows the claims that keep a Pod from being placed. One that only waits for its Pod is not among them.
 func (k check) claims(scheduled answer.Condition) (r rule.Result) {
 	for _, volume := range k.pod.Spec.Volumes {
-		key, report := storage.ClaimOf(k.Object, volume), ""
+		key, quote := storage.ClaimOf(k.Object, volume), ""
 		if key.Name == "" {
 			continue
 		}
-		if strings.Contains(scheduled.Message, fmt.Sprintf("persistentvolumeclaim %q not found", key.Name)) {
-			report = fields.Describe(scheduled)
+		if absent := report.OfError(scheduled.Message).Missing; absent != nil && absent.Name == key.Name {
+			quote = fields.Describe(scheduled)
 		}
-		if volume.Ephemeral == nil && r.Require(k.Context, key, "as a volume", report) {
+		if volume.Ephemeral == nil && common.Require(k.Context, &r, key, "as a volume", quote) {
 			continue
 		}
 		switch claim, _ := k.Get(key); {
@@ -118,9 +120,9 @@ func (k check) refused(scheduled answer.Condition) (r rule.Result) {
 	byResources := verdict.Constraint == scheduling.NodeSize || verdict.Constraint == scheduling.FreeRoom
 	if verdict.Constraint == "" || verdict.Constraint == scheduling.NoNodes && !strings.Contains(words, "no nodes") ||
 		byResources && !fields.Mentions(words, "insufficient", "too many pods") {
-		verdict = scheduling.Verdict{Reason: "the scheduler says: " + fields.Summary(words), Short: "the scheduler refuses it"}
+		verdict = scheduling.Verdict{Reason: "the scheduler says: " + report.Summary(words), Short: "the scheduler refuses it"}
 	}
-	r.AddCause(scheduling.Unschedulable(k.Workload, k.Object, verdict).WithEvidence(fields.Describe(scheduled)))
+	r.AddCause(common.Unschedulable(k.Workload, k.Object, verdict).WithEvidence(fields.Describe(scheduled)))
 	return r
 }
 

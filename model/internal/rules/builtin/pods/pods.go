@@ -23,6 +23,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/builtin/nodes"
 	"github.com/holdup/holdup/model/internal/rules/builtin/storage"
+	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -60,7 +61,7 @@ func Rule(c *rule.Context) rule.Result {
 	if c.EnsureBody(c.Object) != answer.Found || !workload.Troubled(c.Object) {
 		return rule.Result{}
 	}
-	return Check(c, Owner{Workload: workload.Top(c.Reader, c.Object)})
+	return WithLogs(c, Check(c, Owner{Workload: workload.Top(c.Reader, c.Object)}))
 }
 
 // Check says what the context's Pod, which must have its body, waits for. Its Since is steady while the Pod flaps.
@@ -191,7 +192,7 @@ func ending(since time.Time, cause finding.Finding) rule.Result {
 }
 
 func (k check) progress(what string) (r rule.Result) {
-	r.Progress(k.Context, what)
+	common.Progress(k.Context, &r, what)
 	return r
 }
 

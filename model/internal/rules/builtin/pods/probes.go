@@ -13,6 +13,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/text/report"
 )
 
 // readyTime is how long a running container may take to become ready, beyond what its probes declare.
@@ -96,7 +97,7 @@ func (k check) probeFails(c container, p probe) finding.Finding {
 		}
 		text := finding.Text{Summary: fmt.Sprintf("%s of %s fails its %s probe, %s.", upperFirst(c.String()), k.Object, p.kind, effect), Next: []action.Step{k.logStep(fix, c)}}
 		if p.report.Reason != "" {
-			text.Summary, text.Evidence = text.Summary+" "+fields.Summary(p.report.Message), []string{fields.DescribeEvent(p.report)}
+			text.Summary, text.Evidence = text.Summary+" "+report.Summary(p.report.Message), []string{fields.DescribeEvent(p.report)}
 		}
 		if p.spec != nil {
 			text.Evidence = append(text.Evidence, describeProbe(p.spec))
@@ -139,7 +140,7 @@ func (k check) closedGate() (r rule.Result) {
 				evidence = fields.Describe(condition)
 			}
 			return finding.Text{
-				Summary:  strings.TrimSpace(fmt.Sprintf("%s runs, and is not ready until its readiness gate %s is True. %s", k.Object, name, fields.Summary(condition.Message))),
+				Summary:  strings.TrimSpace(fmt.Sprintf("%s runs, and is not ready until its readiness gate %s is True. %s", k.Object, name, report.Summary(condition.Message))),
 				Evidence: []string{evidence}, Next: []action.Step{k.describeStep("Check the controller that sets the gate, which is often a load balancer's")},
 			}
 		}))

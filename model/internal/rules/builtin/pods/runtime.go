@@ -19,16 +19,16 @@ var (
 )
 
 // runtimeFault explains a container that the runtime could not create or start, where its command and settings are not the cause.
-func (k check) runtimeFault(message, report string) (finding.Finding, bool) {
+func (k check) runtimeFault(message, quote string) (finding.Finding, bool) {
 	if nodeTrouble.MatchString(message) {
 		// One volume that hangs or is full gives the same words.
-		return k.sandboxFails(message, report).AtMost(answer.Likely), true
+		return k.sandboxFails(message, quote).AtMost(answer.Likely), true
 	}
-	return k.limitTooLow(message, report)
+	return k.limitTooLow(message, quote)
 }
 
 // limitTooLow is for a memory limit under which the runtime's own first process is killed. No container is then OOMKilled.
-func (k check) limitTooLow(message, report string) (finding.Finding, bool) {
+func (k check) limitTooLow(message, quote string) (finding.Finding, bool) {
 	if !tooLittleMemory.MatchString(message) {
 		return finding.Finding{}, false
 	}
@@ -44,7 +44,7 @@ func (k check) limitTooLow(message, report string) (finding.Finding, bool) {
 	return k.blame(answer.OutOfMemory, "", "has too little memory to start", func() finding.Text {
 		return finding.Text{
 			Summary:  fmt.Sprintf("%s runs out of memory before its program starts. Its memory limit is %s.", k.Object, strings.Join(limits, ", ")),
-			Evidence: []string{report}, Next: []action.Step{action.Edit(k.Workload.Key(), fix)},
+			Evidence: []string{quote}, Next: []action.Step{action.Edit(k.Workload.Key(), fix)},
 		}
 	}), len(limits) > 0
 }

@@ -11,12 +11,16 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/health"
 	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/builtin/storage"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/rules/said"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -27,30 +31,27 @@ const (
 	startTime = 10 * time.Minute
 )
 
-var keyNotFound = regexp.MustCompile(`couldn't find key (\S+) in (Secret|ConfigMap) [^/\s]+/(\S+)`)
-
 // configFault is for a container that the kubelet or the runtime refuses to create.
 func (k check) configFault(c container) (r rule.Result) {
 	pod, waiting := k.Object, c.State.Waiting
-	report := fmt.Sprintf("%s of %s is in %s: %s", upperFirst(c.String()), pod, waiting.Reason, waiting.Message)
-	if m := fields.ConfigNotFound.FindStringSubmatch(waiting.Message); m != nil {
-		named := pod.Peer(fields.ConfigKind(m[1]), pod.Namespace, m[2])
-		r.Require(k.Context, named, "for its environment", report)
+	quote := fmt.Sprintf("%s of %s is in %s: %s", upperFirst(c.String()), pod, waiting.Reason, waiting.Message)
+	s, kubelet := health.OfError(waiting.Message, quote), said.ByKubernetes("for its environment")
+	if named, _ := said.KeyOf(k.Context, *cmp.Or(s.Missing, &report.Name{}), kubelet); named.Name != "" {
 		// The kubelet names only the first that it misses.
+		r = said.Follow(k.Context, s, kubelet)
 		if r.Merge(k.absentSources(named)); !r.Decided() {
-			return k.unnoticed(named, report)
+			return k.unnoticed(named, quote)
 		}
 	} else if strings.Contains(waiting.Message, "failed to sync") { // the kubelet cannot read from the API server
-		r.AddCause(k.sandboxFails(waiting.Message, report))
-	} else if m := keyNotFound.FindStringSubmatch(waiting.Message); m != nil {
-		r.AddCause(rule.MissingKey(k.Context, pod.Peer(fields.ConfigKind(m[2]), pod.Namespace, m[3]), m[1], report))
-	} else if cause, found := k.runtimeFault(waiting.Message, report); found {
+		r.AddCause(k.sandboxFails(waiting.Message, quote))
+
+	} else if cause, found := k.runtimeFault(waiting.Message, quote); found {
 		r.AddCause(cause)
 	} else {
 		r.AddCause(k.blame(answer.ContainerMisconfigured, c.Name, "has settings that the kubelet refuses", func() finding.Text {
 			return finding.Text{
-				Summary:  fmt.Sprintf("%s of %s cannot be created: %s", upperFirst(c.String()), pod, fields.Summary(waiting.Message)),
-				Evidence: []string{report}, Next: []action.Step{action.Edit(k.Workload.Key(), "Correct the setting that the error names")},
+				Summary:  fmt.Sprintf("%s of %s cannot be created: %s", upperFirst(c.String()), pod, report.Summary(waiting.Message)),
+				Evidence: []string{quote}, Next: []action.Step{action.Edit(k.Workload.Key(), "Correct the setting that the error names")},
 			}
 		}))
 	}
@@ -59,10 +60,10 @@ func (k check) configFault(c container) (r rule.Result) {
 }
 
 // unnoticed is for a Secret or ConfigMap that was created after the kubelet missed it.
-func (k check) unnoticed(key object.Key, report string) rule.Result {
+func (k check) unnoticed(key object.Key, quote string) rule.Result {
 	source, _ := k.Get(key)
 	if since := fields.Latest(source.Created, k.unreadySince()); k.PassedFor(k.Object, since.Add(initTime)) {
-		return ending(since, k.kubeletLags(fmt.Sprintf("still misses %s for %s, although it exists", key, k.Object), report))
+		return ending(since, k.kubeletLags(fmt.Sprintf("still misses %s for %s, although it exists", key, k.Object), quote))
 	}
 	return k.progress("waits for the kubelet to see " + key.String() + ", which exists now")
 }
@@ -74,7 +75,7 @@ func (k check) absentSources(except object.Key) (r rule.Result) {
 	for _, reference := range relation.References(c.Reader, k.Object) {
 		if to := reference.To; !reference.Optional && !seen[to] && (to.Kind == object.Secret || to.Kind == fields.ConfigMap) {
 			seen[to] = true
-			r.Require(c, to, "to start", "")
+			common.Require(c, &r, to, "to start", "")
 		}
 	}
 	k.Pending = k.Pending || c.Pending
@@ -173,17 +174,17 @@ func (k check) setUp(seenByKubelet bool) (r rule.Result) {
 	return storage.Mount(k.Context, k.Workload, mounts)
 }
 
-var sandboxID = regexp.MustCompile(`^failed to (setup network for|create pod network) sandbox \S+:? `)
+var sandboxID = regexp.MustCompile(`^.*?failed to (setup network for|create pod network) sandbox \S+:? `)
 
-func (k check) sandboxFails(message, report string) finding.Finding {
+func (k check) sandboxFails(message, quote string) finding.Finding {
 	node := relation.NodeOf(k.Object)
-	words := sandboxID.ReplaceAllString(fields.WithoutRPC(message), "")
+	words := sandboxID.ReplaceAllString(message, "")
 	return finding.Finding{
 		Code: answer.SandboxFailing, Object: k.Ref(node), Confidence: answer.Certain, Title: "Node " + node.Name + " cannot set Pods up", Detail: "cannot set the Pod up",
 		Text: func() finding.Text {
 			return finding.Text{
-				Summary:  fmt.Sprintf("%s cannot set %s up: %s", node, k.Object, fields.Summary(words)),
-				Evidence: []string{report},
+				Summary:  fmt.Sprintf("%s cannot set %s up: %s", node, k.Object, report.Summary(words)),
+				Evidence: []string{quote},
 				Next:     []action.Step{{Text: "Fix what the error names on the node; the kubelet retries by itself", Command: action.Kubectl(node, "describe")}},
 			}
 		},
@@ -200,7 +201,7 @@ func (k check) silent(seenByKubelet bool) finding.Finding {
 	if pull.Reason == "Pulling" {
 		return k.blame(answer.ImagePullFailing, "", "is still pulling its image", func() finding.Text {
 			return finding.Text{
-				Summary: fmt.Sprintf("%s began a pull that has neither ended nor failed: %s", k.Object, fields.Summary(pull.Message)), Evidence: []string{fields.DescribeEvent(pull)},
+				Summary: fmt.Sprintf("%s began a pull that has neither ended nor failed: %s", k.Object, report.Summary(pull.Message)), Evidence: []string{fields.DescribeEvent(pull)},
 				Next: []action.Step{k.describeStep("Check the image's size and the Node's connection to the registry; a kubelet pulls one image at a time by default")},
 			}
 		}).AtMost(answer.Likely)

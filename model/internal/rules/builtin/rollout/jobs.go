@@ -16,6 +16,8 @@ import (
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/builtin/pods"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -70,7 +72,7 @@ func Job(c *rule.Context) (r rule.Result) {
 	if !failed && fields.Get(job, "status.active").Int() == 0 {
 		sum.add(nil, refusal(c, len(sum.faults) > 0))
 	}
-	switch r = sum.result(); {
+	switch r = pods.WithLogs(c, sum.result()); {
 	case failed && r.Decided():
 		r.Since = failure.Since
 		r.Note("%s gave up: %s", job, fields.Describe(failure))
@@ -92,7 +94,7 @@ func gaveUp(job *object.Object, failure answer.Condition) finding.Finding {
 				fix = "Find out why it took so long, or raise activeDeadlineSeconds, and run it again"
 			}
 			return finding.Text{
-				Summary:  fmt.Sprintf("%s gave up with %s: %s", job, failure.Reason, fields.Summary(failure.Message)),
+				Summary:  fmt.Sprintf("%s gave up with %s: %s", job, failure.Reason, report.Summary(failure.Message)),
 				Evidence: []string{fields.Describe(failure)}, Next: []action.Step{{Text: fix, Command: action.Kubectl(job.Key(), "describe")}},
 			}
 		},
@@ -135,7 +137,7 @@ func CronJob(c *rule.Context) rule.Result {
 func unscheduled(c *rule.Context, jobs []*object.Object) (r rule.Result) {
 	cron := c.Object
 	event, found := fields.FindEvent(c.Warnings(cron), "FailedNeedsStart", "InvalidSchedule", "UnparseableSchedule", "UnknownTimeZone")
-	if !found || len(jobs) > 0 && !event.LastSeen.After(jobs[0].Created) || c.PassedFor(cron, event.LastSeen.Add(rule.RetryTime)) {
+	if !found || len(jobs) > 0 && !event.LastSeen.After(jobs[0].Created) || c.PassedFor(cron, event.LastSeen.Add(common.RetryTime)) {
 		return r
 	}
 	r.Since = event.FirstSeen
@@ -143,7 +145,7 @@ func unscheduled(c *rule.Context, jobs []*object.Object) (r rule.Result) {
 		Code: answer.ControllerFailing, Object: c.Self(), Actor: answer.User, Confidence: answer.Likely, Title: cron.String() + " starts no Jobs", Detail: "starts no Jobs",
 		Text: func() finding.Text {
 			return finding.Text{
-				Summary: fmt.Sprintf("%s starts no Jobs: %s", cron, fields.Summary(event.Message)), Evidence: []string{fields.DescribeEvent(event)},
+				Summary: fmt.Sprintf("%s starts no Jobs: %s", cron, report.Summary(event.Message)), Evidence: []string{fields.DescribeEvent(event)},
 				Next: []action.Step{action.Edit(cron.Key(), "Correct the schedule, timeZone or startingDeadlineSeconds, as the error says")},
 			}
 		},

@@ -119,7 +119,9 @@ func wayBack(w *object.Object, good revision.Revision, serving int, faulty []*ob
 	if w.Type.Kind != fields.StatefulSet || len(faulty) == 0 {
 		return []action.Step{back}
 	}
-	return []action.Step{back, replacePod("Then delete", faulty[0])}
+	then := replacePod("Then delete", faulty[0])
+	then.Role = answer.Afterwards
+	return []action.Step{back, then}
 }
 
 func replacePod(verb string, pod *object.Object) action.Step {

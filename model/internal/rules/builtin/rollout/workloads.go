@@ -9,12 +9,10 @@ import (
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/cluster/admission"
 	"github.com/holdup/holdup/model/internal/cluster/controller"
 	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/cluster/revision"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
-	"github.com/holdup/holdup/model/internal/data/catalog"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/data/reads"
@@ -22,6 +20,8 @@ import (
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/builtin/pods"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/rules/gates"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -29,7 +29,7 @@ import (
 var Replicated = []object.Kind{fields.Deployment, fields.StatefulSet, fields.DaemonSet, fields.ReplicaSet, fields.ReplicationController}
 
 // Reads are the fields that the rules of this package read.
-var Reads = reads.All(pods.Reads, revision.Reads, admission.Reads, workload.ProgressReads, jobReads, refusalReads)
+var Reads = reads.All(pods.Reads, revision.Reads, gates.Reads, workload.ProgressReads, jobReads, refusalReads)
 
 // Find lists the workloads and Pods that may have a problem: those whose status is off, and the top owners of troubled Pods.
 func Find(r *query.Reader, namespace string) (suspects []*object.Object) {
@@ -90,7 +90,7 @@ func Check(c *rule.Context) (r rule.Result) {
 		sum.add(nil, refusal(c, len(sum.faults) > 0))
 	}
 	sum.add(evictions(c, owner, troubled))
-	if r = sum.result(); len(sum.faults) > 0 {
+	if r = pods.WithLogs(c, sum.result()); len(sum.faults) > 0 {
 		addRevision(c, &r, sum.faulty)
 	}
 	if r.Decided() || progress.Settled() {
@@ -183,10 +183,8 @@ func unexplained(c *rule.Context, progress workload.Progress, starting *finding.
 	w := c.Object
 	progressing, available := fields.Condition(w, "Progressing"), fields.Condition(w, "Available")
 	if starting == nil && (!progress.Observed || progress.Short()) {
-		if manager := controller.Find(c.Reader, controller.Query{Held: w, Entry: &catalog.Entry{Runs: catalog.ControllerManager}}); manager.Fault != nil {
-			r.AddCause(manager.Fault.Amend(func(text *finding.Text) {
-				text.Summary = "kube-controller-manager has no leader, so no workload gets new Pods."
-			}))
+		if manager := controller.Manager(c.Reader, w.Type.Cluster); manager.Fault != nil {
+			r.AddCause(common.ControllerFault(c.Reader, manager))
 			return r
 		}
 	}
@@ -209,7 +207,7 @@ func unexplained(c *rule.Context, progress workload.Progress, starting *finding.
 		r.Since = lastMove(c)
 		r.AddCause(unknown(c, progress, "Nothing has changed since "+fields.Stamp(r.Since)))
 	default:
-		r.Progress(c, fmt.Sprintf("is rolling out, with %d of %d Pods ready", progress.Ready, progress.Wanted))
+		common.Progress(c, &r, fmt.Sprintf("is rolling out, with %d of %d Pods ready", progress.Ready, progress.Wanted))
 	}
 	return r
 }

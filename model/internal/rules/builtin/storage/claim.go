@@ -14,6 +14,7 @@ import (
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/cluster/controller"
+	"github.com/holdup/holdup/model/internal/cluster/health"
 	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/catalog"
@@ -23,6 +24,8 @@ import (
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/builtin/nodes"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -81,7 +84,7 @@ func Claim(c *rule.Context) (r rule.Result) {
 }
 
 func namedVolume(c *rule.Context, key object.Key) (r rule.Result) {
-	if r.Require(c, key, "as its volume", "") {
+	if common.Require(c, &r, key, "as its volume", "") {
 		return r
 	}
 	why := "names " + key.String() + ", and is not bound to it"
@@ -116,12 +119,12 @@ func unbound(c *rule.Context, why, fix string) finding.Finding {
 func provisioning(c *rule.Context, className string) (r rule.Result) {
 	claim := c.Object
 	failure, failed := fields.FindEvent(c.Warnings(claim), "ProvisioningFailed")
-	var report string
-	if strings.HasPrefix(failure.Message, "storageclass.storage.k8s.io ") {
-		report, failed = fields.DescribeEvent(failure), false // once the class exists, this is history
+	var quote string
+	if absent := health.OfWarning(failure).Missing; absent != nil && absent.Name == className {
+		quote, failed = fields.DescribeEvent(failure), false // once the class exists, this is history
 	}
 	key := claim.Peer(fields.StorageClass, "", className)
-	if r.Require(c, key, "to get a volume", report) {
+	if common.Require(c, &r, key, "to get a volume", quote) {
 		return r
 	}
 	class, _ := c.GetFull(key)
@@ -158,7 +161,7 @@ func provisioning(c *rule.Context, className string) (r rule.Result) {
 
 func dataSource(c *rule.Context) (r rule.Result) {
 	for _, reference := range relation.References(c.Reader, c.Object) {
-		if !strings.HasPrefix(reference.Field, "spec.dataSource") || r.Require(c, reference.To, "as its data source", "") {
+		if !strings.HasPrefix(reference.Field, "spec.dataSource") || common.Require(c, &r, reference.To, "as its data source", "") {
 			continue
 		}
 		if source, _ := c.Get(reference.To); source != nil && c.Engine.IsWaiting(c, source) && (source.Type.Kind != fields.Claim || !Bound(source)) {
@@ -172,10 +175,10 @@ func provisionerFails(c *rule.Context, provisioner string, failure answer.Event)
 	claim := c.Object
 	return finding.Finding{
 		Code: answer.ProvisioningFailing, Object: c.Self(), Confidence: answer.Certain,
-		Title: "Provisioner " + provisioner + " fails: " + rule.Signature(claim, fields.WithoutRPC(failure.Message)), Detail: "is not provisioned",
+		Title: "Provisioner " + provisioner + " fails: " + report.Signature(claim.Name, failure.Message), Detail: "is not provisioned",
 		Text: func() finding.Text {
 			return finding.Text{
-				Summary:  fmt.Sprintf("The provisioner %s cannot create a volume for %s: %s", provisioner, claim, fields.Summary(fields.WithoutRPC(failure.Message))),
+				Summary:  fmt.Sprintf("The provisioner %s cannot create a volume for %s: %s", provisioner, claim, report.Summary(failure.Message)),
 				Evidence: []string{fields.DescribeEvent(failure)},
 				Next:     []action.Step{{Text: "Fix what the error names; the provisioner retries by itself", Command: action.Kubectl(claim.Key(), "describe")}},
 			}
@@ -187,7 +190,7 @@ func unanswered(c *rule.Context, provisioner string) (r rule.Result) {
 	claim, events := c.Object, c.Events(c.Object)
 	began, answered := fields.FindEvent(events, "Provisioning")
 	if answered && !c.PassedFor(claim, began.FirstSeen.Add(provisionTime)) {
-		r.Progress(c, "is being provisioned")
+		common.Progress(c, &r, "is being provisioned")
 		return r
 	}
 	asked, _ := fields.FindEvent(events, "ExternalProvisioning")
@@ -226,11 +229,11 @@ func sidecarDown(c *rule.Context, role, driver, lease string) *finding.Finding {
 		return nil
 	}
 	found := controller.Find(r, controller.Query{Held: o, Finalizer: object.Finalizer{Name: driver}, Entry: &catalog.Entry{}, Lease: lease})
-	if found.Fault == nil || found.Fault.Code != answer.ControllerDown {
+	if found.State != answer.Down {
 		return nil
 	}
-	return new(found.Fault.Amend(func(text *finding.Text) {
-		text.Summary = fmt.Sprintf("The %s of %s, %s, is %s.", role, driver, found.Fault.Object, found.Fault.Detail)
-		text.Evidence = append(text.Evidence, found.Evidence...)
+	down := common.ControllerFault(r, found)
+	return new(down.Amend(func(text *finding.Text) {
+		text.Summary = fmt.Sprintf("The %s of %s, %s, is %s.", role, driver, down.Object, down.Detail)
 	}))
 }

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/health"
 	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/fields"
@@ -15,6 +16,9 @@ import (
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/builtin/nodes"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/rules/said"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -50,15 +54,17 @@ func Mount(c *rule.Context, w *object.Object, warnings []answer.Event) (r rule.R
 }
 
 func mountFailure(c *rule.Context, w *object.Object, name string, warning answer.Event) (r rule.Result) {
-	pod, report := c.Object, fields.DescribeEvent(warning)
+	pod, quote := c.Object, fields.DescribeEvent(warning)
 	volume, claim := volumeNamed(c, name)
-	if m := fields.ConfigNotFound.FindStringSubmatch(warning.Message); m != nil && claim == nil {
-		r.Require(c, pod.Peer(fields.ConfigKind(m[1]), pod.Namespace, m[2]), "as a volume", report)
-		return r
+	if s := health.OfWarning(warning); s.Missing != nil && claim == nil {
+		if key, _ := said.KeyOf(c, *s.Missing, said.ByKubernetes("")); key.Name != "" {
+			return said.Follow(c, s, said.ByKubernetes("as a volume"))
+		}
 	}
 	if m := keyNotFound.FindStringSubmatch(warning.Message); m != nil {
-		if source := sourceOf(volume, fields.ConfigKind(m[1])); source != "" {
-			r.AddCause(rule.MissingKey(c, pod.Peer(fields.ConfigKind(m[1]), pod.Namespace, source), m[2], report))
+		kind := map[string]object.Kind{"secret": object.Secret, "config": fields.ConfigMap}[m[1]]
+		if source := sourceOf(volume, kind); source != "" {
+			r.AddCause(common.MissingKey(c, pod.Peer(kind, pod.Namespace, source), m[2], quote))
 			return r
 		}
 	}
@@ -82,8 +88,8 @@ func mountFailure(c *rule.Context, w *object.Object, name string, warning answer
 			}
 		}
 		return finding.Text{
-			Summary:  fmt.Sprintf("%s cannot start on %s: %s", pod, relation.NodeOf(pod), fields.Summary(warning.Message)),
-			Evidence: []string{report},
+			Summary:  fmt.Sprintf("%s cannot start on %s: %s", pod, relation.NodeOf(pod), report.Summary(warning.Message)),
+			Evidence: []string{quote},
 			Next:     []action.Step{fix},
 		}
 	}

@@ -6,13 +6,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdup/holdup/model/answer"
-	"github.com/holdup/holdup/model/internal/cluster/admission"
 	"github.com/holdup/holdup/model/internal/cluster/health"
 	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rules/builtin/pods"
+	"github.com/holdup/holdup/model/internal/rules/gates"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -32,7 +32,7 @@ func endpointHealth(c *rule.Context) answer.Health {
 	case spec.Type == corev1.ServiceTypeExternalName:
 		return answer.Health{State: answer.HealthUnknown, Reason: health.NeverHasStatus}
 	case len(spec.Selector) == 0:
-		if admission.WithoutEndpoints(c.Reader, service) {
+		if gates.WithoutEndpoints(c.Reader, service) {
 			return waiting
 		}
 	default:

@@ -16,6 +16,8 @@ import (
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -69,7 +71,7 @@ func Ingress(c *rule.Context) (r rule.Result) {
 	r = follow(c, backendsOf(ingress))
 	fields.Each(fields.Get(ingress, "spec"), "tls.secretName", func(name gjson.Result) {
 		if name.Str != "" {
-			r.Require(c, ingress.Peer(object.Secret, ingress.Namespace, name.Str), "for its TLS certificate", "")
+			common.Require(c, &r, ingress.Peer(object.Secret, ingress.Namespace, name.Str), "for its TLS certificate", "")
 		}
 	})
 	if fields.Get(ingress, "status.loadBalancer.ingress.0").Exists() {
@@ -77,7 +79,7 @@ func Ingress(c *rule.Context) (r rule.Result) {
 	}
 	// Some controllers serve a class that has no object, so that counts only while none has given the Ingress an address.
 	if class := fields.Text(ingress, "spec.ingressClassName"); class != "" {
-		r.Require(c, ingress.Peer(fields.IngressClass, "", class), "to be served by a controller", "")
+		common.Require(c, &r, ingress.Peer(fields.IngressClass, "", class), "to be served by a controller", "")
 	}
 	if r.Decided() {
 		return r
@@ -88,17 +90,17 @@ func Ingress(c *rule.Context) (r rule.Result) {
 // withoutAddress is for an Ingress that has no address. Not every controller writes one, so it counts only with a current warning.
 func withoutAddress(c *rule.Context) (r rule.Result) {
 	ingress, warnings := c.Object, c.Warnings(c.Object)
-	if len(warnings) == 0 || c.PassedFor(ingress, warnings[0].LastSeen.Add(rule.RetryTime)) {
+	if len(warnings) == 0 || c.PassedFor(ingress, warnings[0].LastSeen.Add(common.RetryTime)) {
 		return r
 	}
 	warning := warnings[0]
 	r.Since = warning.FirstSeen
 	r.AddCause(finding.Finding{
 		Code: answer.ControllerFailing, Object: c.Self(), Actor: answer.User, Confidence: answer.Likely,
-		Title: "Ingress has no address: " + rule.Signature(ingress, warning.Message), Detail: "has no address",
+		Title: "Ingress has no address: " + report.Signature(ingress.Name, warning.Message), Detail: "has no address",
 		Text: func() finding.Text {
 			return finding.Text{
-				Summary: fmt.Sprintf("%s has no address, and its controller reports: %s", ingress, fields.Summary(warning.Message)), Evidence: []string{fields.DescribeEvent(warning)},
+				Summary: fmt.Sprintf("%s has no address, and its controller reports: %s", ingress, report.Summary(warning.Message)), Evidence: []string{fields.DescribeEvent(warning)},
 				Next: []action.Step{{Text: "Fix what the error names; its controller then tries again", Command: action.Kubectl(ingress.Key(), "describe")}},
 			}
 		},
@@ -112,7 +114,7 @@ func Route(c *rule.Context) (r rule.Result) {
 	c.EnsureBody(route)
 	r = follow(c, backendsOf(route))
 	fields.Each(fields.Get(route, "spec"), "parentRefs", func(ref gjson.Result) {
-		if key, is := target(route, ref, fields.Gateway); is && !r.Require(c, key, "to get traffic", "") {
+		if key, is := target(route, ref, fields.Gateway); is && !common.Require(c, &r, key, "to get traffic", "") {
 			if gateway, _ := c.Get(key); gateway != nil && c.Engine.IsWaiting(c, gateway) {
 				r.WaitFor(gateway, "its Gateway")
 			}
@@ -127,7 +129,7 @@ func follow(c *rule.Context, backends []backend) (r rule.Result) {
 		if seen[b] {
 			continue
 		}
-		if seen[b] = true; r.Require(c, b.service, "as a backend", "") {
+		if seen[b] = true; common.Require(c, &r, b.service, "as a backend", "") {
 			continue
 		}
 		service, _ := c.GetFull(b.service)

@@ -1,0 +1,98 @@
+package gates
+
+import (
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/relation"
+	"github.com/holdup/holdup/model/internal/cluster/workload"
+	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/data/query"
+	"github.com/holdup/holdup/model/internal/rule/action"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/object"
+)
+
+// backend is the Service behind a webhook or an aggregated API. It is dead only where that is shown.
+type backend struct {
+	dead     bool
+	evidence []string
+	next     []action.Step
+}
+
+func backendOf(r *query.Reader, user *object.Object, ref *admissionv1.ServiceReference) backend {
+	if ref == nil {
+		return backend{evidence: []string{"Its backend is at a URL, whose health the API does not show"}}
+	}
+	key := user.Peer(object.Service, ref.Namespace, ref.Name)
+	restore := action.Step{Text: "Bring back the backend behind " + key.String(), Command: action.KubectlIn(key, "get", "services,deployments,pods")}
+	if r.NamespaceTerminating(key) {
+		restore = action.Step{Text: "Run the backend in another namespace and point to it there: " + key.Namespace + " is terminating, so nothing can be created in it"}
+	}
+	service, presence := r.GetFull(key)
+	switch {
+	case presence == answer.Absent:
+		return backend{true, []string{"Its " + key.String() + " does not exist"}, []action.Step{restore}}
+	case service == nil:
+		return backend{evidence: []string{"Its backend is " + key.String()}, next: []action.Step{restore}}
+	case r.WouldDelete(key):
+		return backend{true, []string{"Its " + key.String() + " goes in the same deletion"}, []action.Step{{Text: "Delete what needs the webhook first, and its backend last"}}}
+	case !WithoutEndpoints(r, service):
+		return backend{evidence: []string{"Its backend is " + key.String() + ", which is not shown to be down"}, next: []action.Step{restore}}
+	}
+	dead := backend{true, []string{"Its " + key.String() + " has no ready endpoint"}, []action.Step{restore}}
+	if len(object.As[corev1.Service](service).Spec.Selector) > 0 {
+		explain(r, &dead, service)
+	}
+	return dead
+}
+
+// WithoutEndpoints reports whether a Service is shown to have no ready endpoint.
+func WithoutEndpoints(r *query.Reader, service *object.Object) bool {
+	if object.As[corev1.Service](service).Spec.Type == corev1.ServiceTypeExternalName {
+		return false
+	}
+	all, complete := r.List(service.Peer(fields.EndpointSlice, service.Namespace, ""))
+	own := slices.DeleteFunc(slices.Clone(all), func(o *object.Object) bool { return o.Labels.Get(discoveryv1.LabelServiceName) != service.Name })
+	if len(own) == 0 {
+		if legacy, _ := r.Get(service.Peer(fields.Endpoints, service.Namespace, service.Name)); legacy != nil {
+			return r.EnsureBody(legacy) == answer.Found && fields.Text(legacy, "subsets.#(addresses.#>0)") == ""
+		}
+		return complete
+	}
+	readable := r.WithBodies(own)
+	return len(readable) == len(own) && !slices.ContainsFunc(readable, func(slice *object.Object) bool {
+		return slices.ContainsFunc(object.As[discoveryv1.EndpointSlice](slice).Endpoints, func(e discoveryv1.Endpoint) bool {
+			return e.Conditions.Ready == nil || *e.Conditions.Ready
+		})
+	})
+}
+
+// explain follows a Service without endpoints down to its Pods, or to the workload that should have made them.
+func explain(r *query.Reader, b *backend, service *object.Object) {
+	selector := relation.SelectorOf(service)
+	pods, complete := relation.Selected(r, service)
+	for _, pod := range pods[:min(len(pods), 3)] {
+		_, evidence := workload.Diagnose(pod)
+		b.evidence = append(b.evidence, evidence)
+	}
+	if len(pods) > 0 {
+		b.next = []action.Step{{Text: "Fix the backend; start with its log", Command: action.Holdup(pods[0].Key(), "logs")}}
+		return
+	}
+	if complete {
+		b.evidence = append(b.evidence, "No Pod matches its selector "+selector.String())
+	}
+	nearby, _ := workload.List(r, service.Type.Cluster, service.Namespace)
+	for _, w := range r.WithBodies(nearby) {
+		spec := object.As[workload.Body](w).Spec
+		if spec.Replicas != nil && *spec.Replicas == 0 && selector.Matches(labels.Set(spec.Template.Labels)) {
+			b.evidence, b.next = append(b.evidence, w.String()+" is scaled to zero"), []action.Step{common.ScaleUp(r, w)}
+		}
+	}
+}

@@ -1,0 +1,124 @@
+// Package said turns what a program says into a wait or a finding, whoever said it, and whether or not the object is being deleted.
+package said
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/health"
+	"github.com/holdup/holdup/model/internal/cluster/rbac"
+	"github.com/holdup/holdup/model/internal/cluster/workload"
+	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rule/action"
+	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/rules/gates"
+	"github.com/holdup/holdup/model/internal/text/report"
+	"github.com/holdup/holdup/model/object"
+)
+
+// Speaker is whoever made a statement about the context's object.
+type Speaker struct {
+	// Controller returns the workload that wrote it, where that is the object's controller and is known.
+	Controller func() *object.Object
+	// Purpose says what a missing object was wanted for: "as a volume".
+	Purpose string
+	// Exact is set for Kubernetes itself, whose words name the kind, and count even where it cannot be read.
+	Exact bool
+}
+
+// ByController is the speaker of a condition, a status or an Event.
+func ByController(c *rule.Context) Speaker {
+	return Speaker{Purpose: "(its controller says so)", Controller: func() (w *object.Object) {
+		if c.Controller != nil {
+			return c.Controller.Workload
+		} else if !c.Object.Type.BuiltIn() {
+			c.Aside(func(c *rule.Context) { w = c.Engine.ReconcilerOf(c).Workload })
+		}
+		return w
+	}}
+}
+
+// ByKubernetes is the speaker of the API server's or the kubelet's own error.
+func ByKubernetes(purpose string) Speaker {
+	return Speaker{Purpose: purpose, Exact: true, Controller: func() *object.Object { return nil }}
+}
+
+// Follow finds what a statement names. It finds nothing where that has been fixed since.
+func Follow(c *rule.Context, s health.Statement, by Speaker) (r rule.Result) {
+	r.Causes = gates.Recorded(c.Reader, c.Object.Type.Cluster, s.Report)
+	for i, cause := range r.Causes {
+		if cause.Code == answer.AdmissionDenied && !c.Deleting(c.Object) {
+			r.Causes[i].Actor = answer.User
+		}
+	}
+	for _, gate := range s.Gates {
+		if gate.Kind == report.NamespaceTerminating && c.Deleting(c.Object) {
+			r.AddCause(common.CannotCreate(c, gate.Name, s.Text))
+		} else if gate.Kind == report.PodSecurity {
+			r.AddCause(podSecurity(c, s, gate))
+		}
+	}
+	if s.Missing != nil {
+		r.Merge(missing(c, s, by))
+	}
+	switch {
+	case r.Decided():
+	case s.Quota != nil:
+		return overQuota(c, s)
+	case s.Refusal != nil:
+		return refused(c, s, by)
+	}
+	return r
+}
+
+// Refusal is the finding for an object that keeps the context's from creating what it needs.
+func Refusal(c *rule.Context, code answer.Code, by object.Key, title, reason, quote string, fix action.Step) finding.Finding {
+	return finding.Finding{
+		Code: code, Object: c.Ref(by), Actor: answer.User, Confidence: answer.Certain, Title: title, Detail: "refuses new Pods",
+		Text: func() finding.Text {
+			what := "what it needs"
+			if workload.MakesPods(c.Object.Type.Kind) {
+				what = "its Pods"
+			}
+			return finding.Text{Summary: fmt.Sprintf("%s cannot create %s: %s", c.Object, what, report.Summary(reason)), Evidence: []string{quote}, Next: []action.Step{fix}}
+		},
+	}
+}
+
+func podSecurity(c *rule.Context, s health.Statement, gate report.Gate) finding.Finding {
+	o := c.Object
+	return Refusal(c, answer.AdmissionDenied, o.Peer(object.Namespace, "", o.Namespace), "Pod Security of "+o.Namespace+" refuses Pods",
+		fmt.Sprintf("its namespace enforces the Pod Security level %s, which forbids %s", gate.Name, gate.Detail), s.Quote,
+		action.Edit(o.Key(), "Change the Pod template so that it meets that level, or run it in a namespace that allows it"))
+}
+
+func overQuota(c *rule.Context, s health.Statement) (r rule.Result) {
+	key, fix := c.Object.Peer(fields.Quota, c.Object.Namespace, s.Quota.Name), "Lower the requests or the replicas, free some of the quota, or have it raised"
+	if strings.HasPrefix(s.Quota.Reason, "must specify") {
+		fix = "Give every container the requests and limits that the quota counts"
+	}
+	if _, presence := c.Get(key); key.Namespace != "" && (presence != answer.Absent || !c.Serves(key.Cluster, key.Kind)) {
+		r.AddCause(Refusal(c, answer.QuotaExceeded, key, key.String()+" refuses Pods", key.String()+" refuses them: "+s.Quota.Reason, s.Quote,
+			action.Step{Text: fix, Command: action.Kubectl(key, "describe")}))
+	}
+	return r
+}
+
+// refused applies where the error refuses the controller's own account, and RBAC still does.
+func refused(c *rule.Context, s health.Statement, by Speaker) (r rule.Result) {
+	w, access := by.Controller(), rbac.Access{Resource: s.Refusal.Resource, Group: s.Refusal.Group, Namespace: s.Refusal.Namespace}
+	if w != nil && workload.Account(w).User() == s.Refusal.User && !rbac.Load(c.Reader, w.Type.Cluster).Allows(workload.Account(w), access, s.Refusal.Verb) {
+		r.AddCause(common.Forbidden(c.Reader, w, access, s.Refusal.Verb).WithFirstEvidence(s.Text))
+	}
+	return r
+}
+
+// Recognise adds to a result what a controller's error names, and reports whether that is anything.
+func Recognise(c *rule.Context, r *rule.Result, text string) bool {
+	named := Follow(c, health.OfError(text, text), ByController(c))
+	r.Merge(named)
+	return named.Decided()
+}

@@ -1,0 +1,92 @@
+package digest
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdup/holdup/model/internal/text/mask"
+	"github.com/holdup/holdup/model/internal/text/report"
+	"github.com/holdup/holdup/model/object"
+)
+
+// maxFindings bounds each list of what is kept of a log, and longestLine each line.
+const (
+	maxFindings = 6
+	longestLine = 2000
+)
+
+// Lost reports whether the kubelet answered with its own excuse in place of a log.
+func Lost(lines []string) bool {
+	return len(lines) == 0 || len(lines) == 1 && strings.HasPrefix(lines[0], "unable to retrieve container logs for ")
+}
+
+// Derive keeps of a log the few lines that rules act on. Failed is as for Read, and now places a time without a year.
+func Derive(lines []string, subject Subject, failed bool, now time.Time) *object.LogReport {
+	derived := &object.LogReport{}
+	if Lost(lines) {
+		return derived
+	}
+	lines, stamps := withoutStamps(lines)
+	d := Read(lines, subject, failed)
+	keep := func(entry Entry) object.LogLine {
+		text := mask.Text(entry.Text) // decoding a JSON line can bring out a secret that its escapes hid
+		if len(text) > longestLine {
+			text = strings.ToValidUTF8(text[:longestLine/2]+" ... "+text[len(text)-longestLine/2:], "")
+		}
+		return object.LogLine{Text: text, At: cmp.Or(stamps[entry.Line-1], timeIn(lines[entry.Line-1], now)), Error: entry.Level >= Warning}
+	}
+	for _, entry := range d.Fatal[:min(len(d.Fatal), maxFindings)] {
+		derived.Fatal = append(derived.Fatal, keep(entry))
+	}
+	derived.Marked = len(d.Fatal) > 0 && d.Basis == MarkedFatal
+	for _, entry := range d.About[max(0, len(d.About)-maxFindings):] {
+		derived.About = slices.Insert(derived.About, 0, keep(entry))
+	}
+	const mostRead = 300
+	seen := map[string]bool{}
+	for _, entry := range slices.Backward(d.All[max(0, len(d.All)-mostRead):]) {
+		if derived.Last.Text == "" {
+			derived.Last = keep(entry)
+		}
+		r := report.OfError(entry.Text)
+		if identity := fmt.Sprint(r.Call, r.Refusal); (r.Call != nil || r.Refusal != nil) && !seen[identity] && len(derived.Failures) < maxFindings {
+			seen[identity], derived.Failures = true, append(derived.Failures, keep(entry))
+		}
+	}
+	return derived
+}
+
+// withoutStamps takes off the times that the kubelet was asked to put before each line.
+func withoutStamps(lines []string) (bare []string, stamps []time.Time) {
+	bare, stamps = make([]string, len(lines)), make([]time.Time, len(lines))
+	for i, line := range lines {
+		stamp, rest, _ := strings.Cut(line, " ")
+		at, err := time.Parse(time.RFC3339Nano, stamp)
+		if err != nil || len(stamp) < len("2006-01-02T15:04:05.000000000Z") {
+			return lines, make([]time.Time, len(lines))
+		}
+		bare[i], stamps[i] = rest, at.UTC().Truncate(time.Second)
+	}
+	return bare, stamps
+}
+
+var (
+	dated  = regexp.MustCompile(`(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d:\d\d)(?:[.,]\d+)?([+-]\d\d:\d\d)?`)
+	klogAt = regexp.MustCompile(`^[IWEF](\d\d)(\d\d) (\d\d:\d\d:\d\d)`)
+)
+
+// timeIn reads a line's own time. One with no zone is taken for UTC, which containers have by default.
+func timeIn(line string, now time.Time) time.Time {
+	var text string
+	if m := klogAt.FindStringSubmatch(line); m != nil {
+		text = fmt.Sprintf("%d-%s-%sT%sZ", now.Year(), m[1], m[2], m[3])
+	} else if m := dated.FindStringSubmatch(line); m != nil {
+		text = m[1] + "-" + m[2] + "-" + m[3] + "T" + m[4] + cmp.Or(m[5], "Z")
+	}
+	at, _ := time.Parse(time.RFC3339, text)
+	return at.UTC()
+}
