@@ -31,7 +31,10 @@ linters:
             - encoding/json
             - errors
             - fmt
+            - compress/gzip
+            - hash/maphash
             - io$
+            - math
             - iter
             - maps
             - net/netip
@@ -45,6 +48,7 @@ linters:
             - unicode
             - unique
             - github.com/holdup/holdup/model
+            - github.com/charmbracelet/x/ansi
             - github.com/go-logr/logr
             - github.com/tidwall/gjson
             - go.yaml.in/yaml/v3

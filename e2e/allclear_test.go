@@ -29,7 +29,7 @@ func TestHungEtcdIsNamed(t *testing.T) {
 	for _, command := range commands {
 		wantText(t, command.exits(exitFailed, exitFindings, exitBlind).output(), "etcd", string(answer.ControlPlaneFailing))
 	}
-	
+
 	served.awaitMetrics("holdup_live 0", `cause="ControlPlaneFailing"`)
 	for _, running := range []*job{waiting, recording} {
 		running.await(func() error { return holds(running.output(), "etcd") })
@@ -58,5 +58,4 @@ func TestAllClearIsEarned(t *testing.T) {
 	b.start("why", "namespace/"+b.namespace, "--wait=ready", "--timeout", "100ms").exits(exitFindings)
 	wantText(t, b.run("report", "-n", b.namespace), "covers only the namespace "+b.namespace)
 
-	
 }

@@ -29,6 +29,15 @@ type Options struct {
 	StateDir    string
 	// Catalog is the one in model.Settings. The fields that its rows name are kept too.
 	Catalog model.Catalog
+	// ReadSecrets lets a diagnosis ask for single Secrets.
+	ReadSecrets bool
+}
+
+func intakeFor(own model.Catalog, readSecrets bool) *model.Intake {
+	if readSecrets {
+		return model.NewSecretIntake(own)
+	}
+	return model.NewIntake(own)
 }
 
 // Flags are kubectl's connection flags.
@@ -44,7 +53,7 @@ type Cluster struct {
 
 // Connect logs in, which may prompt, and discovers the cluster's kinds.
 func Connect(ctx context.Context, options Options) (*Cluster, error) {
-	intake := model.NewIntake(options.Catalog)
+	intake := intakeFor(options.Catalog, options.ReadSecrets)
 	go intake.Prepare() // while the server answers
 	mode := live.Mode{Follow: options.Follow, Unattended: options.Unattended}
 	source, err := live.Connect(ctx, options.Flags, slices.Compact(slices.Sorted(maps.Values(options.Targets))), intake, mode)
@@ -123,6 +132,12 @@ func (c *Cluster) logReader(ctx context.Context, options api.LogOptions) func(ob
 }
 
 func (c *Cluster) probe(ctx context.Context, request object.Request) (*object.Reading, error) {
+	if request.Subject == object.SecretData {
+		if !c.options.ReadSecrets {
+			return nil, errors.New("that needs --read-secrets")
+		}
+		return derivedFrom(c.source.Get(ctx, request.Of))
+	}
 	options := api.LogOptions{Lines: probedLines, Timestamps: true}
 	if request.About.Name != "" { // a controller writes of many other objects
 		options.Lines = maxLogLines

@@ -132,3 +132,10 @@ func withFallback(from object.LogSource, read func(object.LogSource, func(Log)) 
 	}
 	return err
 }
+
+func derivedFrom(secret *object.Object, err error) (*object.Reading, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &object.Reading{Derived: secret.Body.JSON}, nil
+}

@@ -46,7 +46,8 @@ type FileOptions struct {
 	// Complete says that a dump holds every object, so that what it lacks does not exist.
 	Complete bool
 	// Catalog is that of the model's Settings. A dump keeps the fields that its rows name.
-	Catalog model.Catalog
+	Catalog     model.Catalog
+	ReadSecrets bool
 }
 
 // OpenFiles reads one recording, or any number of dumps. The path "-" is stdin.
@@ -64,7 +65,7 @@ func OpenFiles(paths []string, options FileOptions) (*Replay, error) {
 		}
 		inputs[i] = dump.Input{Path: path, Reader: rest}
 	}
-	d, err := dump.Read(inputs, dump.Options{Complete: options.Complete, Intake: model.NewIntake(options.Catalog)})
+	d, err := dump.Read(inputs, dump.Options{Complete: options.Complete, Intake: intakeFor(options.Catalog, options.ReadSecrets)})
 	if err != nil {
 		return nil, err
 	}
@@ -176,7 +177,17 @@ func (r *Replay) Log(_ context.Context, from answer.LogSource, _ bool, deliver f
 }
 
 func (r *Replay) probe(_ context.Context, request object.Request) (*object.Reading, error) {
-	return deriveLog(request, r.Now(), r.readLog)
+	if request.Subject == object.Log {
+		return deriveLog(request, r.Now(), r.readLog)
+	}
+	if r.dump != nil && request.Subject == object.SecretData {
+		for _, change := range r.dump.Changes {
+			if change.Put != nil && change.Put.Key() == request.Of {
+				return derivedFrom(change.Put, nil)
+			}
+		}
+	}
+	return nil, errors.New("a file does not hold it")
 }
 
 func (r *Replay) readLog(from object.LogSource, deliver func(Log)) error {

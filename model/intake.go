@@ -27,9 +27,12 @@ func NewIntake(own Catalog) *Intake {
 	return newIntake(own)
 }
 
+// NewSecretIntake is NewIntake for a model whose Settings have ReadSecrets. Of a Secret it keeps a few names and dates.
+func NewSecretIntake(own Catalog) *Intake { return newIntake(own, rules.SecretReads()...) }
+
 // newIntake leaves the work to the first use.
-func newIntake(own Catalog) *Intake {
-	return &Intake{sync.OnceValue(func() *intake.Intake { return intake.New(reads.All(engine.Reads, rules.Reads(own)), mask.Text) })}
+func newIntake(own Catalog, more ...reads.Read) *Intake {
+	return &Intake{sync.OnceValue(func() *intake.Intake { return intake.New(reads.All(engine.Reads, rules.Reads(own), more), mask.Text) })}
 }
 
 var defaultIntake = newIntake(nil)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/data/catalog"
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/data/store"
@@ -35,6 +36,8 @@ type Settings struct {
 	TeamLabel string
 	// Catalog comes before the built-in entries. Give the same to NewIntake, so that the fields that it names are kept.
 	Catalog Catalog
+	// ReadSecrets lets an answer ask for what NewSecretIntake keeps of a Secret.
+	ReadSecrets bool
 }
 
 // Model is the state of the connected clusters. It is not safe for concurrent use, but its diagnoses are.
@@ -47,7 +50,7 @@ type Model struct {
 func New(settings Settings) *Model {
 	return &Model{store.New(), &engine.Config{
 		Systems: rules.All, Relations: rules.Relations(), Catalog: slices.Concat(settings.Catalog, rules.Catalog()),
-		Targets: settings.Targets, TeamLabel: settings.TeamLabel,
+		Targets: settings.Targets, TeamLabel: settings.TeamLabel, ReadSecrets: settings.ReadSecrets,
 		Renderer: &action.Renderer{
 			Program: settings.Program, Kubeconfig: settings.Kubeconfig, Context: settings.Context, Server: settings.Server, Flags: settings.ConnectionFlags,
 		},
@@ -80,4 +83,12 @@ func (m *Model) Presence(ref answer.Ref, now time.Time) answer.Presence {
 // module and its Kyma.
 func ModuleInWarning(item answer.Item) (module, owner string, warning bool) {
 	return kyma.ModuleInWarning(item)
+}
+
+// NodeOf names the Node of a Pod whose body is known. For any other object it is empty.
+func NodeOf(o *object.Object) string {
+	if o.Type.Kind != object.Pod {
+		return ""
+	}
+	return relation.NodeOf(o).Name
 }

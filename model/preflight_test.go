@@ -97,7 +97,7 @@ func ownedByWorkload(kind, name string) string {
 // app is the Deployment shop/web with its ready Pods. Spec is that of its template, and placed is added in the Pods.
 func app(metadata, spec, placed string, replicas int) string {
 	const name = "web"
-	text := doc("apps/v1", "Deployment", "shop/"+name, metadata, "spec: {selector: {matchLabels: {app: "+name+"}}, template: {spec: {"+spec+"}}}") +
+	text := doc("apps/v1", "Deployment", "shop/"+name, metadata, "spec: {selector: {matchLabels: {app: "+name+"}}, template: {metadata: {labels: {app: "+name+"}}, spec: {"+spec+"}}}") +
 		doc("apps/v1", "ReplicaSet", "shop/"+name+"-1", ownedByWorkload("Deployment", name), "")
 	for i := range replicas {
 		text += doc("v1", "Pod", fmt.Sprintf("shop/%s-1-%d", name, i), "labels: {app: "+name+"}, "+ownedByWorkload("ReplicaSet", name+"-1"),
@@ -141,8 +141,12 @@ func TestWhatADeleteDestroys(t *testing.T) {
 		{"orphaned cloud resource", bucket("deletionPolicy: Orphan"), "Bucket.s3.aws.example.io logs", "", "", nil},
 		{"observed cloud resource", bucket("managementPolicies: [Observe]"), "Bucket.s3.aws.example.io logs", "", "", nil},
 		{"unknown cleanup", databaseCRD("", "None") + database("finalizers: ["+cleanup+"]", "") + operator{name: "db"}.String(),
-			"CustomResourceDefinition.apiextensions.k8s.io databases.db.example.com", "", "Database shop/main", []string{"finalizers destroys: " + cleanup}},
-		{"owner that orphans", configMap("a", "finalizers: [orphan]") + configMap("b", ownedBy("ConfigMap", "a")), "ConfigMap shop/a", "", "", []string{"ConfigMap shop/b stays"}},
+			"CustomResourceDefinition.apiextensions.k8s.io databases.db.example.com", "", "Database shop/main", []string{"destroy on a delete: " + cleanup}},
+		{"custom resource without a finalizer", database("", ""), "Database.db.example.com shop/main", "", "", []string{"destroy on a delete: databases.db.example.com"}},
+		{"kind that is known to take nothing along", doc("cert-manager.io/v1", "Issuer", "shop/ca", "", ""), "Issuer.cert-manager.io shop/ca", "", "", []string{"!destroy on a delete"}},
+		{"owner that orphans", configMap("a", "finalizers: [orphan]") + configMap("b", ownedBy("ConfigMap", "a")), "ConfigMap shop/a", "", "ConfigMap shop/b", []string{"!stays"}},
+		{"dependent that orphans", configMap("top", "") + configMap("a", "finalizers: [orphan], "+ownedBy("ConfigMap", "top")) + configMap("b", ownedBy("ConfigMap", "a")),
+			"ConfigMap shop/top", "", "ConfigMap shop/a", []string{"ConfigMap shop/b stays"}},
 		{"cascading Application", application(cascading, local), "Application.argoproj.io argocd/shop", "", claimAndVolume, []string{"Delete=false", "deletes no CRD"}},
 		{"Application with no finalizer", application("", local), "Application.argoproj.io argocd/shop", "wouldOrphan Application argocd/shop: Orphaned Application argocd/shop", "", nil},
 		{"Application of another cluster", application(cascading, "name: edge"), "Application.argoproj.io argocd/shop", "", "", []string{"another cluster, where Application argocd/shop deletes"}},
@@ -219,7 +223,10 @@ func TestWhatADeleteBreaks(t *testing.T) {
 			"wouldBreak CronJob shop/nightly: PrerequisiteMissing Secret shop/key", "", nil},
 		{"user that goes too", key + app("", readsKey, "", 1), "Namespace shop", "", "*", nil},
 		{"account", doc("v1", "ServiceAccount", "shop/web", "", "") + app("", "serviceAccountName: web", "", 1), "ServiceAccount shop/web", webNeeds + "ServiceAccount shop/web", "", nil},
-		{"default account", doc("v1", "ServiceAccount", "shop/default", "", "") + app("", "serviceAccountName: default", "", 1), "ServiceAccount shop/default", "", "", []string{"creates again"}},
+		{"default account", doc("v1", "ServiceAccount", "shop/default", "", "") + app("", "serviceAccountName: default", "", 1), "ServiceAccount shop/default", "", "", []string{"created again"}},
+		{"on to the Service and the Ingress", doc("v1", "Secret", "shop/key", "", "") + app("", "volumes: [{name: key, secret: {secretName: key}}]", "", 1) +
+			doc("v1", "Service", "shop/web", "", "spec: {selector: {app: web}}") + doc("networking.k8s.io/v1", "Ingress", "shop/www", "", "spec: {defaultBackend: {service: {name: web}}}"), "Secret shop/key",
+			webNeeds + "Secret shop/key; wouldBreak Ingress shop/www: PrerequisiteMissing Secret shop/key; wouldBreak Service shop/web: PrerequisiteMissing Secret shop/key", "", nil},
 		{"claim", boundClaim("Retain") + app("", mountsData, "", 0), "PersistentVolumeClaim shop/data", webNeeds + "PersistentVolumeClaim shop/data", "", nil},
 		{"priority class", doc("scheduling.k8s.io/v1", "PriorityClass", "high", "", "") + app("", "priorityClassName: high", "", 1), "PriorityClass.scheduling.k8s.io high", webNeeds + "PriorityClass high", "", nil},
 		{"class of a bound claim", class + boundClaim("Delete"), "StorageClass.storage.k8s.io fast", "", "", []string{"keeps working without"}},
@@ -288,6 +295,7 @@ func TestAdviceToDeleteFirstCanBeFollowed(t *testing.T) {
 }
 
 func TestDrain(t *testing.T) {
+	const lockedOut = ": WebhookUnavailable ValidatingWebhookConfiguration guard"
 	worker := func(name, cpu string) string {
 		return doc("v1", "Node", name, "labels: {host: "+name+"}", "status: {allocatable: {cpu: '"+cpu+"', pods: '10'}, conditions: [{type: Ready, status: 'True'}]}")
 	}
@@ -307,13 +315,21 @@ func TestDrain(t *testing.T) {
 		{"Pods of another Node", nodes + app("", "", "nodeName: n2, ", 1) + budget(0), drain, "", "", nil},
 		{"DaemonSet", nodes + pod("agent", ownedByWorkload("DaemonSet", "agent"), on), drain, "", "", nil},
 		{"budget", nodes + app("", "", on, 1) + budget(0), drain, refused, evicted, nil},
-		{"budget that the drain uses up", nodes + app("", "nodeSelector: {host: n1}", on, 2) + budget(1), drain, nowhere + "; " + refused, "*", nil},
+		{"budget that the drain uses up", nodes + app("", "nodeSelector: {host: n1}", on, 2) + budget(1), drain, refused + "; " + nowhere, "*", nil},
+		{"template that names the Node", nodes + app("", "nodeName: n1", "", 1), drain, nowhere, evicted, []string{"nodeName"}},
+		{"only Pod of a Service", nodes + app("", "", on, 1) + doc("v1", "Service", "shop/web", "", "spec: {selector: {app: web}}"), drain, "", evicted, []string{"until a new one is ready"}},
+		{"webhook that refuses its own Pod", nodes + app("", "", on, 1) + doc("v1", "Service", "shop/guard", "", "spec: {selector: {app: web}}") +
+			strings.Replace(webhook(rule("", "v1", "pods", "CREATE"), ""), "hooks, name", "shop, name", 1), drain,
+			"wouldBreak Deployment shop/web" + lockedOut + "; wouldBreak Service shop/guard" + lockedOut + "; wouldBreak ValidatingWebhookConfiguration guard" + lockedOut, evicted, nil},
+		{"deletion of a Node with a local volume", nodes + doc("v1", "PersistentVolumeClaim", "shop/data", "", "") + doc("v1", "PersistentVolume", "disk", "",
+			"spec: {claimRef: {namespace: shop, name: data}, nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: host, operator: In, values: [n1]}]}]}}}"),
+			"Node n1", "", "!Node n1", []string{"no other Node can mount"}},
 		{"room for one of two", nodes + app("", large, on, 2), drain, nowhere, "*", nil},
 		{"backend of a webhook", nodes + app("", "nodeSelector: {host: n1}", on, 1) + doc("v1", "Service", "shop/guard", "", "spec: {selector: {app: web}}") +
-			strings.Replace(webhook(updatesDatabases, ""), "hooks, name", "shop, name", 1), drain, nowhere + "; wouldBreak Service shop/guard: NoEndpoints Service shop/guard; " +
+			strings.Replace(webhook(updatesDatabases, ""), "hooks, name", "shop, name", 1), drain, nowhere + "; wouldBreak Service shop/guard: Unschedulable Deployment shop/web; " +
 			"wouldBreak ValidatingWebhookConfiguration guard: WebhookUnavailable ValidatingWebhookConfiguration guard", evicted, []string{"!Remove"}},
 		{"bare Pod", nodes + pod("debug", "", on), drain, "wouldBeRefused Pod shop/debug: DrainBlocked Pod shop/debug", "Pod shop/debug", nil},
-		{"emptyDir", nodes + app("", "volumes: [{name: cache, emptyDir: {}}]", on, 1), drain, "", "!" + evicted, []string{"drain n1 --ignore-daemonsets --delete-emptydir-data"}},
+		{"emptyDir", nodes + app("", "volumes: [{name: cache, emptyDir: {}}]", on, 1), drain, "", evicted, []string{"--delete-emptydir-data"}},
 		{"hostPath", nodes + app("", "volumes: [{name: logs, hostPath: {path: /var/log}}]", on, 1), drain, "", evicted, []string{"hostPath"}},
 		{"Node that is down", node("n1", "Unknown") + worker("n2", "4") + app("", "", on, 1), drain, "wouldHang Pod shop/web-1-0: NodeUnreachable Node n1", evicted, nil},
 		{"deletion of the Node", nodes + app("", "nodeSelector: {host: n1}", on, 1) + budget(0), "Node n1", nowhere, evicted, nil},

@@ -3,6 +3,8 @@ package answer
 import (
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -45,6 +47,9 @@ type Question struct {
 	Preflight object.Key
 	// Drain tries out a drain of the Node that Preflight names, in place of its deletion.
 	Drain bool
+	// Pool selects the Nodes to drain, in place of Preflight: one at a time, or with Together all at once.
+	Pool     labels.Selector
+	Together bool
 	// Index asks for the objects of these kinds, or of every kind if it is empty and not nil.
 	Index []object.Kind
 	// IndexHealth limits Index to Namespace, and asks for the health of its objects. HealthOf asks for that of a few.

@@ -11,6 +11,10 @@ type Impact struct {
 	// Target is what would be deleted or drained.
 	Target Ref
 	Drain  bool
+	// Nodes are those of a drain, in their order, of which Target is the first. StopsAt is the first whose drain would not finish.
+	Nodes    []Ref
+	Together bool
+	StopsAt  Ref
 	// Refused is set where the delete itself would be refused. The rest then holds once it is allowed.
 	Refused bool
 	// WouldDelete has data loss first.
@@ -37,9 +41,9 @@ type Deleted struct {
 
 // Note is a remark about an object. Objects in the same situation share its text.
 type Note struct {
-	Object Ref
-	Type   *object.Type
-	Text   string
+	Object Ref          `json:"object"`
+	Type   *object.Type `json:"-"`
+	Text   string       `json:"text"`
 }
 
 // Verdict sums up a preflight.

@@ -30,6 +30,8 @@ type Owner struct {
 	Name   string `json:"name"`
 	UID    string `json:"uid"`
 	Blocks bool   `json:"blocks,omitempty"`
+	// Secondary is set for an owner that is not the object's controller.
+	Secondary bool `json:"secondary,omitempty"`
 }
 
 // Finalizer is a finalizer with what managedFields tells of its origin.

@@ -1,6 +1,7 @@
 package object
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +26,8 @@ const (
 	Readiness Subject = "readyz"
 	// Log is the end of a container's log.
 	Log Subject = "log"
+	// SecretData is what an intake derives from a Secret.
+	SecretData Subject = "secret"
 )
 
 // Request is a Probe with what a source needs to carry it out.
@@ -80,6 +83,8 @@ type Reading struct {
 	// FailingChecks are those of /readyz.
 	FailingChecks []string   `json:"failingChecks,omitempty"`
 	Log           *LogReport `json:"log,omitempty"`
+	// Derived is the JSON of any other subject.
+	Derived json.RawMessage `json:"derived,omitempty"`
 }
 
 // StoreFails reports whether a reading of /readyz shows that the API server cannot reach etcd. It then answers from

@@ -199,7 +199,7 @@ func (k *Kit) awaitRefusal(method string, ref Ref) {
 func (k *Kit) letControllersCatchUp() {
 	const orphan = "metadata: {ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: absent, uid: absent}]}"
 	name := "marker-" + strings.ToLower(rand.Text())
-	for _, marker := range []Ref{k.Pod(Pod.In("default", name), PodOptions{}), k.Create(ConfigMap.In("default", name), "{}")} {
+	for _, marker := range []Ref{k.Pod(Pod.In("default", name), PodOptions{Finished: true}), k.Create(ConfigMap.In("default", name), "{}")} {
 		k.Patch(marker, orphan)
 		k.AwaitGone(marker)
 	}

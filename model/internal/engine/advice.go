@@ -81,5 +81,5 @@ func throughManager(text *finding.Text, o *object.Object, m rule.Management, own
 	case ownersFix:
 		rest = append(rest, inSource)
 	}
-	text.Next = append(first, rest...)
+	text.Next = slices.Concat(first, rest)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/holdup/holdup/model/internal/engine/impact"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
+	"github.com/holdup/holdup/model/internal/rules/finalizer"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -24,8 +25,9 @@ type Config struct {
 	Catalog   catalog.Catalog
 	Renderer  *action.Renderer
 	// Targets maps an owner to the context where its objects live. The empty owner stands for every other.
-	Targets   map[string]string
-	TeamLabel string
+	Targets     map[string]string
+	TeamLabel   string
+	ReadSecrets bool
 }
 
 type finalizerKey struct {
@@ -129,3 +131,24 @@ func (e *Engine) ReconcilerOf(c *rule.Context) *controller.Result {
 
 // Reads is what the engine reads beside the rules.
 var Reads = reads.All(changes.Reads, impact.Reads)
+
+// Needs implements rule.Engine.
+func (e *Engine) Needs(c *rule.Context) (keys []object.Key) {
+	o := c.Object
+	for _, system := range e.config.Systems {
+		for _, effect := range system.Effects {
+			if effect.Needs != nil && effect.Applies(o) && c.Keeps(effect.Reads, o) {
+				keys = append(keys, effect.Needs(c)...)
+			}
+		}
+	}
+	for _, f := range o.Finalizers {
+		entry := e.finalizerInfo(f.Name, o.Type).entry
+		if slices.ContainsFunc(entry.Needs, func(need catalog.Prerequisite) bool { return c.Store().Lost(catalog.ParseKind(need.Kind)) }) {
+			held := c.About(o)
+			held.Finalizer, held.Entry, held.Controller = f.Name, entry, e.ControllerOf(c, f)
+			keys = append(keys, finalizer.Needs(held)...)
+		}
+	}
+	return keys
+}

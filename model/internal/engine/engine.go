@@ -9,6 +9,7 @@ import (
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/data/store"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -23,6 +24,8 @@ type Engine struct {
 	// simulation is the request that a preflight tries out, and actual the engine of the cluster as it is.
 	simulation *simulation
 	actual     *Engine
+	// assumed are the causes that a preflight has worked out itself, for an engine of the cluster as it would be afterwards.
+	assumed map[*object.Object][]finding.Finding
 
 	finalizerInfos map[finalizerKey]*finalizerInfo
 	kindRules      map[*object.Type]*rule.Kind
@@ -51,6 +54,7 @@ func Diagnose(config *Config, s *store.Store, q answer.Question, now time.Time) 
 		now = d.Status.StaleSince
 	}
 	e := newEngine(config, query.New(s, now), q.OlderThan)
+	e.reader.AllowSecrets(config.ReadSecrets)
 	r := e.reader.Fork()
 	d.Types = r.Types("")
 	r.Readiness()
@@ -94,7 +98,7 @@ func Diagnose(config *Config, s *store.Store, q answer.Question, now time.Time) 
 	for _, key := range q.Focus {
 		d.Focus = append(d.Focus, focuser.focusOn(key, q))
 	}
-	if q.Preflight.Name != "" {
+	if q.Preflight.Name != "" || q.Pool != nil {
 		e.guard(func() { d.Preflight, d.Impact = e.preflight(q) })
 	}
 	d.Index, d.Health = e.index(q)
@@ -156,7 +160,7 @@ func (e *Engine) deletions(q answer.Question, d *answer.Diagnosis) {
 		}
 		// A busy cluster has many ordinary deletions, and they are not worth a request each.
 		old := r.Lasted(o, o.Deletion.Requested, q.OlderThan)
-		if pastGrace := !o.Deletion.Graceful || r.PassedFor(o, o.Deletion.Deadline) || r.Undated(); !(old && pastGrace || q.InTime) {
+		if pastGrace := !o.Deletion.Graceful || r.PassedFor(o, o.Deletion.Deadline) || r.Undated(); (!old || !pastGrace) && !q.InTime {
 			if d.InTime++; pastGrace {
 				d.YoungDeletions++
 			}

@@ -2,8 +2,10 @@ package engine
 
 import (
 	"cmp"
+	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/data/catalog"
@@ -23,21 +25,36 @@ type simulation struct {
 
 // preflight tries out a delete or a drain. It lists the objects that the request would not end well for.
 func (e *Engine) preflight(q answer.Question) (items []answer.Item, report *answer.Impact) {
-	s := &simulation{target: e.targetOf(q.Preflight), drain: q.Drain}
+	s, nodes := &simulation{drain: q.Drain}, e.pool(q.Pool)
+	if q.Pool == nil {
+		s.target = e.targetOf(q.Preflight)
+		nodes = append(nodes, s.target)
+	}
 	switch {
-	case s.target == nil:
+	case len(nodes) == 0 || nodes[0] == nil:
 		return nil, nil
 	case s.drain:
-		s.Analysis = impact.OfDrain(newImpactEngine(e), s.target)
+		s.Analysis = impact.OfDrain(newImpactEngine(e), nodes, q.Together)
 	default:
 		s.Analysis = impact.OfDelete(newImpactEngine(e), s.target)
 	}
 	items, refused := e.simulate(s)
 	items = e.withBreaks(items, s.Breaks())
+	broken, examined := e.newlyWrong(s.Change())
+	s.NoteReferences(examined, broken)
+	items = merged(items, broken)
 	for i := range items {
 		items[i] = items[i].Explained()
 	}
 	return items, s.Report(items, refused)
+}
+
+func (e *Engine) pool(selector labels.Selector) []*object.Object {
+	if selector == nil {
+		return nil
+	}
+	nodes, _ := e.reader.Fork().List(object.Key{Kind: object.Node})
+	return slices.DeleteFunc(slices.Clone(nodes), func(node *object.Object) bool { return !selector.Matches(node.Labels) })
 }
 
 // targetOf returns the object with this key, or one that stands for it where no API serves its kind.
@@ -82,15 +99,11 @@ func (e *Engine) without(wouldDelete map[object.Key]bool) *Engine {
 	return simulated
 }
 
-// withBreaks adds an item for each break, or its causes to the item that its object already has.
+// withBreaks adds an item for each break.
 func (e *Engine) withBreaks(items []answer.Item, breaks []*impact.Break) []answer.Item {
-	at := make(map[answer.Ref]int, len(items))
-	for i, item := range items {
-		at[item.Object] = i
-	}
 	// These nodes hold what would be, and so must stay out of the diagnosis of what is.
-	own := newEngine(e.config, e.reader, 0)
-	for _, b := range breaks {
+	own, more := newEngine(e.config, e.reader, 0), make([]answer.Item, len(breaks))
+	for i, b := range breaks {
 		o := b.Context.Object
 		n := &node{object: o, since: o.Created, evaluated: true}
 		own.nodes[o] = n
@@ -98,8 +111,19 @@ func (e *Engine) withBreaks(items []answer.Item, breaks []*impact.Break) []answe
 		for _, f := range o.Finalizers {
 			own.contextFor(n, f)
 		}
-		item := own.itemOf(o)
-		item.State = b.Result.Outcome
+		more[i] = own.itemOf(o)
+		more[i].State = b.Result.Outcome
+	}
+	return merged(items, more)
+}
+
+// merged adds items, or their causes to the item that their object already has.
+func merged(items, more []answer.Item) []answer.Item {
+	at := make(map[answer.Ref]int, len(items))
+	for i, item := range items {
+		at[item.Object] = i
+	}
+	for _, item := range more {
 		if i, listed := at[item.Object]; listed {
 			items[i].Causes = append(items[i].Causes, item.Causes...)
 		} else {

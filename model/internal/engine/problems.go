@@ -139,6 +139,9 @@ func (e *Engine) evaluateLive(n *node) {
 			}
 		}
 	}
+	if assumed := e.assumed[n.object]; len(assumed) > 0 {
+		e.record(n, e.newContext(n.object), rule.Result{Causes: assumed})
+	}
 	if check := e.kindRule(n.object.Type).Asked; check != nil && e.asked[n.object.Key()] {
 		c := e.newContext(n.object)
 		e.record(n, c, check(c))

@@ -45,6 +45,8 @@ type Engine interface {
 	ControllerOf(c *Context, finalizer object.Finalizer) *controller.Result
 	// ReconcilerOf finds the controller of the context's custom resource, which need have no finalizer.
 	ReconcilerOf(c *Context) *controller.Result
+	// Needs returns what the systems and the catalog know that the context's custom resource cannot work without.
+	Needs(c *Context) []object.Key
 	// Thorough reports whether the answer is about single objects, and so may read what a list cannot afford.
 	Thorough() bool
 	// HealthOf is the health of another object, and what that lacks to count as ready.

@@ -39,7 +39,11 @@ type Consequence struct {
 	Loss    string
 	Protect *action.Step
 	// NoLoss overrules the catalog, for an object that is set to leave what it stands for.
+	// If While is not empty, that holds only while one of those stays.
 	NoLoss bool
+	While  []*object.Object
+	// Unchecked completes "Not checked: …", for what else the deletion may do.
+	Unchecked []string
 }
 
 // Kept is an object that stays. Why completes "It stays, because …".

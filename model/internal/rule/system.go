@@ -30,7 +30,9 @@ type System struct {
 	// Reads is what it reads outside its rules. SecretFields must never be shown, in any kind.
 	Reads        reads.Set
 	SecretFields []string
-	Relations    relation.Table
+	// SecretReads is what it derives from Secrets, where the user allows that.
+	SecretReads reads.Set
+	Relations   relation.Table
 
 	Finalizers []Finalizer
 	Kinds      map[object.Kind]Kind

@@ -106,7 +106,7 @@ func TestNoEntryIsHiddenByAnEarlierOne(t *testing.T) {
 
 func TestDescriptionsCompleteASentence(t *testing.T) {
 	for _, entry := range Catalog() {
-		if entry.Controller == "" || entry.WaitsFor == "" || entry.IfRemoved == "" {
+		if len(entry.Finalizers) > 0 && (entry.Controller == "" || entry.WaitsFor == "" || entry.IfRemoved == "") {
 			t.Errorf("%v lacks controller, waitsFor or ifRemoved", entry.Finalizers)
 		}
 		for _, phrase := range []string{entry.WaitsFor, entry.IfRemoved, entry.Requires} {

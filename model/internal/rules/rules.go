@@ -11,7 +11,9 @@ import (
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/data/store"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rules/anew"
 	"github.com/holdup/holdup/model/internal/rules/argocd"
+	"github.com/holdup/holdup/model/internal/rules/aws"
 	"github.com/holdup/holdup/model/internal/rules/builtin"
 	"github.com/holdup/holdup/model/internal/rules/clusterapi"
 	"github.com/holdup/holdup/model/internal/rules/crossplane"
@@ -22,13 +24,16 @@ import (
 	"github.com/holdup/holdup/model/internal/rules/karpenter"
 	"github.com/holdup/holdup/model/internal/rules/kyma"
 	"github.com/holdup/holdup/model/internal/rules/medik8s"
+	"github.com/holdup/holdup/model/internal/rules/openshift"
 	"github.com/holdup/holdup/model/internal/rules/readiness"
 	"github.com/holdup/holdup/model/internal/rules/secrets"
 )
 
 // All are the systems. Where two have a rule or a catalog row for the same thing, the first applies.
 var All = []rule.System{
+	anew.System,
 	builtin.System,
+	aws.System,
 	argocd.System,
 	clusterapi.System,
 	crossplane.System,
@@ -38,6 +43,7 @@ var All = []rule.System{
 	karpenter.System,
 	kyma.System,
 	medik8s.System,
+	openshift.System,
 	secrets.System,
 	readiness.System,
 }
@@ -75,6 +81,14 @@ func Reads(own catalog.Catalog) reads.Set {
 	}
 	for _, entry := range slices.Concat(own, Catalog()) {
 		all = append(all, entry.Reads()...)
+	}
+	return all
+}
+
+// SecretReads returns what the systems derive from Secrets.
+func SecretReads() (all reads.Set) {
+	for _, system := range All {
+		all = append(all, system.SecretReads...)
 	}
 	return all
 }

@@ -23,6 +23,7 @@ type options struct {
 	olderThan   time.Duration
 	targets     targets
 	allowWrites bool
+	readSecrets bool
 	ascii       bool
 	everywhere  bool
 	fleet       fleetOptions
@@ -64,6 +65,7 @@ func (o *options) addFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&o.olderThan, "older-than", time.Minute, "how long a wait must last to count")
 	flags.Var(&o.targets, "target-context", "where an owner's objects live; may be repeated")
 	flags.BoolVar(&o.allowWrites, "allow-writes", false, "allow fix, undo and release; without it only reads are sent")
+	flags.BoolVar(&o.readSecrets, "read-secrets", false, "let an answer read a Helm release's manifest and a Secret's tls.crt; only names and dates are kept")
 	flags.BoolVar(&o.ascii, "ascii", false, "draw with ASCII alone")
 	flags.BoolVarP(&o.everywhere, "all-namespaces", "A", false, "list all namespaces, which is the default")
 	flags.BoolVar(&o.demo, "demo", false, "play the built-in recording in place of a cluster")

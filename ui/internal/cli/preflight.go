@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/holdup/holdup/model"
 	"github.com/holdup/holdup/model/answer"
@@ -21,15 +24,20 @@ type preflightDocument struct {
 	WouldDelete answer.List[answer.Deleted] `json:"wouldDelete"`
 	SafeOrder   answer.List[answer.Step]    `json:"safeOrder"`
 	NotChecked  answer.List[string]         `json:"notChecked"`
+	Notes       answer.List[answer.Note]    `json:"notes"`
+	Nodes       []answer.Ref                `json:"nodes,omitempty"`
+	StopsAt     answer.Ref                  `json:"stopsAt,omitzero"`
 }
 
 func (c *cli) preflightCommand() *cobra.Command {
-	var drain bool
-	var release string
+	var drain, together bool
+	var release, selector string
 	command := c.objectCommand("preflight", "Before a delete or a drain: what it would destroy and break, and the safe order", func(ctx context.Context, args []string) (err error) {
 		var view session.View
 		if release != "" {
 			view, err = c.preflightRelease(ctx, release)
+		} else if selector != "" {
+			view, err = c.preflightPool(ctx, selector, together)
 		} else {
 			view, err = c.preflightObject(ctx, args, drain)
 		}
@@ -40,6 +48,10 @@ func (c *cli) preflightCommand() *cobra.Command {
 	})
 	command.Args = func(command *cobra.Command, args []string) error {
 		switch {
+		case command.Flags().Changed("selector") || together:
+			if selector == "" || !drain || release != "" || len(args) != 1 || !slices.Contains([]string{"nodes", "node", "no"}, strings.ToLower(args[0])) {
+				return usageErrorf("a pool is asked about as: preflight nodes -l SELECTOR --drain [--together]")
+			}
 		case !command.Flags().Changed("helm-release"):
 			return oneObject(command, args)
 		case release == "":
@@ -50,6 +62,8 @@ func (c *cli) preflightCommand() *cobra.Command {
 		return nil
 	}
 	command.Flags().BoolVar(&drain, "drain", false, "try out a drain of the Node, in place of its deletion")
+	command.Flags().StringVarP(&selector, "selector", "l", "", "try out a drain of every Node that matches this `SELECTOR`, one at a time")
+	command.Flags().BoolVar(&together, "together", false, "drain the Nodes of --selector all at once")
 	command.Flags().StringVar(&release, "helm-release", "", "try out the uninstall of the Helm release of this `NAME`, in place of an object")
 	return c.addOutputFlags(command)
 }
@@ -67,6 +81,19 @@ func (c *cli) preflightObject(ctx context.Context, args []string, drain bool) (s
 		err = cmp.Or(ruleFault(s.view), fmt.Errorf("%s does not exist", key))
 	}
 	return s.view, err
+}
+
+func (c *cli) preflightPool(ctx context.Context, selector string, together bool) (session.View, error) {
+	pool, err := labels.Parse(selector)
+	if err != nil {
+		return session.View{}, usageErrorf("--selector: %v", err)
+	}
+	view, err := c.ask(ctx, answer.Question{Pool: pool, Drain: true, Together: together})
+	if err == nil && view.Impact == nil {
+		c.blindSpots(view.BlindSpots)
+		err = cmp.Or(ruleFault(view), fmt.Errorf("no visible Node has the labels %s", pool))
+	}
+	return view, err
 }
 
 func (c *cli) preflightRelease(ctx context.Context, name string) (session.View, error) {
@@ -95,7 +122,7 @@ func ruleFault(view session.View) error {
 
 func (c *cli) printPreflight(view session.View) error {
 	items, impact := view.Preflight, view.Impact
-	doc := preflightDocument{newDocument(view, items), view.Verdict(), impact.WouldDelete, impact.SafeOrder, impact.NotChecked}
+	doc := preflightDocument{newDocument(view, items), view.Verdict(), impact.WouldDelete, impact.SafeOrder, impact.NotChecked, impact.Notes, impact.Nodes, impact.StopsAt}
 	if c.exitCode && view.Unchecked() {
 		c.code = exitBlindSpots
 	}

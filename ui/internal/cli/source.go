@@ -16,11 +16,11 @@ func (c *cli) open(ctx context.Context, follow bool) (kube.Source, error) {
 	if !c.replayed() {
 		return kube.Connect(ctx, kube.Options{
 			Flags: c.kube, Targets: c.targets, Follow: follow,
-			AllowWrites: c.allowWrites, StateDir: settings.StateDir(), Catalog: c.settings.Finalizers,
+			AllowWrites: c.allowWrites, StateDir: settings.StateDir(), Catalog: c.settings.Finalizers, ReadSecrets: c.readSecrets,
 		})
 	}
 	open := func() (*kube.Replay, error) {
-		return kube.OpenFiles(c.from, kube.FileOptions{Stdin: c.In, Complete: c.complete, Catalog: c.settings.Finalizers})
+		return kube.OpenFiles(c.from, kube.FileOptions{Stdin: c.In, Complete: c.complete, Catalog: c.settings.Finalizers, ReadSecrets: c.readSecrets})
 	}
 	if c.demo {
 		open = kube.Demo
@@ -59,7 +59,7 @@ func (c *cli) start(ctx context.Context, source kube.Source) *session.Session {
 	about := source.About()
 	return session.Start(ctx, source, model.Settings{
 		Program: c.program, Kubeconfig: about.Kubeconfig, Context: about.Context, Server: about.Server, ConnectionFlags: about.Flags,
-		Targets: about.Targets, TeamLabel: c.settings.TeamLabel, Catalog: c.settings.Finalizers,
+		Targets: about.Targets, TeamLabel: c.settings.TeamLabel, Catalog: c.settings.Finalizers, ReadSecrets: c.readSecrets,
 	})
 }
 

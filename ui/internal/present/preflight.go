@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/holdup/holdup/model"
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/object"
 	"github.com/holdup/holdup/ui/internal/text"
@@ -54,7 +55,12 @@ func inState(items []answer.Item, state answer.State) (matching []answer.Item) {
 func PreflightVerdict(d *answer.Diagnosis) []text.Line {
 	impact := d.Impact
 	request := "Deleting " + impact.Target.String()
-	if impact.Drain {
+	switch {
+	case len(impact.Nodes) > 1 && impact.Together:
+		request = "Draining " + Count(len(impact.Nodes), "Node") + " at once"
+	case len(impact.Nodes) > 1:
+		request = "Draining " + Count(len(impact.Nodes), "Node") + ", one at a time"
+	case impact.Drain:
 		request = "Draining " + impact.Target.String()
 	}
 	var harms []string
@@ -92,6 +98,9 @@ func PreflightVerdict(d *answer.Diagnosis) []text.Line {
 	case impact.Drain:
 		extent = "No Pod would be evicted."
 	}
+	if at := slices.Index(impact.Nodes, impact.StopsAt); at >= 0 && len(impact.Nodes) > 1 && !impact.Together {
+		extent = fmt.Sprintf("In the order of their names it would stop at %s, number %d, for %s.", impact.StopsAt, at+1, stoppedBy(d))
+	}
 	if d.Unchecked() {
 		extent = strings.Replace(extent, "Nothing else", "Nothing else that is visible", 1) + " Some things could not be checked; see the end."
 	}
@@ -110,6 +119,16 @@ func PreflightVerdict(d *answer.Diagnosis) []text.Line {
 		heading = label(text.Warn, "CAUTION")
 	}
 	return []text.Line{heading.Add(text.Strong, request+". "+extent), label(text.Plain, "").Add(text.Plain, nothing)}
+}
+
+// stoppedBy names the budget or the Pod that holds the first drain which would not finish.
+func stoppedBy(d *answer.Diagnosis) string {
+	for _, item := range inState(d.Preflight, answer.WouldBeRefused) {
+		if item.Object == d.Impact.StopsAt || item.Subject != nil && model.NodeOf(item.Subject) == d.Impact.StopsAt.Name {
+			return item.Causes[0].Object.String()
+		}
+	}
+	return "what is listed below"
 }
 
 // remarks sorts objects by what is said of them, and then by kind.

@@ -15,7 +15,7 @@ import (
 )
 
 // loopWith returns a loop that has diagnosed many objects, and that a test drives by hand.
-func loopWith(t *testing.T, numbered func(int) *object.Object) *loop {
+func loopWith(numbered func(int) *object.Object) *loop {
 	s := &Session{Source: &source{asked: map[object.Scope]bool{}}, views: make(chan View, 1)}
 	l := &loop{Session: s, model: model.New(model.Settings{}), timer: time.NewTimer(time.Hour), rowsTimer: time.NewTimer(time.Hour)}
 	l.ask = ask{answer.Question{Deletions: true, Problems: true, Brief: true}, 1}
@@ -45,7 +45,7 @@ func TestRenewedProblemsAgreeWithAWholeDiagnosis(t *testing.T) {
 		o.Body = &object.Body{JSON: fmt.Appendf(nil, `{"status":{"state":%q}}`, cmp.Or(failure, "Ready")), ResourceVersion: o.ResourceVersion}
 		return o
 	}
-	l := loopWith(t, func(i int) *object.Object { return widget(i, "Invalid") })
+	l := loopWith(func(i int) *object.Object { return widget(i, "Invalid") })
 	rows := func() (rows []string) {
 		for _, item := range l.last.Problems {
 			for _, cause := range item.Causes {
@@ -90,7 +90,7 @@ func TestRenewedRowsAgreeWithAWholeDiagnosis(t *testing.T) {
 			Deletion: &object.Deletion{Requested: at, Deadline: at}, Body: &object.Body{JSON: []byte("{}")},
 		}
 	}
-	l := loopWith(t, func(i int) *object.Object { return widget(2*i, "example.com/a") })
+	l := loopWith(func(i int) *object.Object { return widget(2*i, "example.com/a") })
 
 	rows := func() (rows []string) {
 		for _, item := range l.last.Deletions {

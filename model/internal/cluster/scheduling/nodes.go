@@ -17,6 +17,7 @@ import (
 
 	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -149,21 +150,49 @@ var (
 
 const lasting = Taint
 
-func (p *placement) untolerated(n node, class Constraint) (names []string) {
-	taints := n.Spec.Taints
-	// These two taints follow the Node's state after a moment, and only while the controller manager runs.
-	if class == Cordon && n.Spec.Unschedulable {
-		taints = []corev1.Taint{{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}}
-	} else if class == NodeDown && fields.Condition(n.object, "Ready").Status != "True" {
-		taints = []corev1.Taint{{Key: corev1.TaintNodeNotReady, Effect: corev1.TaintEffectNoSchedule}}
+func taintsOf(o *object.Object) map[Constraint][]corev1.Taint {
+	spec, byClass := object.As[corev1.Node](o).Spec, map[Constraint][]corev1.Taint{}
+	for _, taint := range spec.Taints {
+		if taint.Effect != corev1.TaintEffectPreferNoSchedule {
+			byClass[taintClass(taint.Key)] = append(byClass[taintClass(taint.Key)], taint)
+		}
 	}
-	for _, taint := range taints {
-		if taint.Effect != corev1.TaintEffectPreferNoSchedule && taintClass(taint.Key) == class &&
-			!corev1helpers.TolerationsTolerateTaint(logr.Discard(), p.pod.Spec.Tolerations, &taint, true) {
+	// These two taints follow the Node's state after a moment, and only while the controller manager runs.
+	if spec.Unschedulable {
+		byClass[Cordon] = []corev1.Taint{{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}}
+	}
+	if fields.Condition(o, "Ready").Status != "True" {
+		byClass[NodeDown] = []corev1.Taint{{Key: corev1.TaintNodeNotReady, Effect: corev1.TaintEffectNoSchedule}}
+	}
+	return byClass
+}
+
+func (p *placement) untolerated(n node, class Constraint) (names []string) {
+	for _, taint := range n.taints[class] {
+		if !corev1helpers.TolerationsTolerateTaint(logr.Discard(), p.pod.Spec.Tolerations, &taint, true) {
 			names = append(names, taint.ToString())
 		}
 	}
 	return names
+}
+
+// OnlyOn reports whether a volume, which must have its body, can be mounted on this Node and on no other.
+func OnlyOn(r *query.Reader, volume, only *object.Object) bool {
+	affinity := object.As[corev1.PersistentVolume](volume).Spec.NodeAffinity
+	if affinity == nil || affinity.Required == nil || slices.ContainsFunc(affinity.Required.NodeSelectorTerms, func(term corev1.NodeSelectorTerm) bool {
+		// A zone's volume waits for the next Node of that zone.
+		return !slices.ContainsFunc(slices.Concat(term.MatchExpressions, term.MatchFields), func(e corev1.NodeSelectorRequirement) bool {
+			return !strings.Contains(e.Key, "zone") && !strings.Contains(e.Key, "region")
+		})
+	}) {
+		return false
+	}
+	selector := nodeaffinity.NewLazyErrorNodeSelector(affinity.Required)
+	matching := slices.DeleteFunc(slices.Clone(nodesOf(r, only.Type.Cluster).all), func(n node) bool {
+		matches, _ := selector.Match(n.Node)
+		return !matches
+	})
+	return len(matching) == 1 && matching[0].object == only
 }
 
 // parked leaves out the Nodes that were cordoned long before the Pod came, while others are meant for workloads.

@@ -15,63 +15,68 @@ import (
 	"github.com/holdup/holdup/model/object"
 )
 
-// This file holds the constraints that depend on where other Pods are. The anti-affinity of those Pods is not checked,
-// since that would need the body of every Pod.
+// This file holds the constraints that depend on where other Pods are. The anti-affinity of those Pods is checked only
+// in a trial, since that needs the body of every Pod.
 
 // domains maps a value of a topology label to the matching Pods on the Nodes that have it.
 type domains map[string][]*object.Object
 
-type domainsKey struct{ cluster, namespace, selector, topology string }
+type selectedKey struct{ cluster, namespace, selector string }
 
-func (p *placement) domainsOf(namespace string, selector labels.Selector, topology string) domains {
+// selected returns the Pods that a selector matches, and that hold a place.
+func (p *placement) selected(namespace string, selector labels.Selector) []*object.Object {
 	if _, selects := selector.Requirements(); !selects {
 		return nil
 	}
 	cluster := p.object.Type.Cluster
-	return query.Memo(p.Reader, domainsKey{cluster, namespace, selector.String(), topology}, func(r *query.Reader) domains {
-		found := domains{}
+	return query.Memo(p.Reader, selectedKey{cluster, namespace, selector.String()}, func(r *query.Reader) []*object.Object {
 		pods, _ := relation.Matching(r, object.Key{Cluster: cluster, Kind: object.Pod, Namespace: namespace}, selector)
-		for _, pod := range r.WithBodies(pods) {
-			if n, placed := p.nodes.byName[relation.NodeOf(pod).Name]; placed && pod.Deletion == nil && !workload.Finished(pod) {
-				if value, labelled := n.Labels[topology]; labelled {
-					found[value] = append(found[value], pod)
-				}
-			}
-		}
-		return found
+		return slices.DeleteFunc(r.WithBodies(pods), func(pod *object.Object) bool { return pod.Deletion != nil || workload.Finished(pod) })
 	})
 }
 
-// others leaves out the Pod itself, whose replacement is being placed.
-func (p *placement) others(pods []*object.Object) []*object.Object {
-	if !slices.Contains(pods, p.object) {
-		return pods
+func (p *placement) nodeOf(pod *object.Object) node {
+	if p.trial != nil {
+		if n, moved := p.trial.moved[pod]; moved {
+			return n
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(pods), func(pod *object.Object) bool { return pod == p.object })
+	return p.nodes.byName[relation.NodeOf(pod).Name]
 }
 
-// matching returns the other Pods that a term selects, by domain.
-func (p *placement) matching(term corev1.PodAffinityTerm) domains {
+func (p *placement) domainsOf(pods []*object.Object, topology string) domains {
+	found := domains{}
+	for _, pod := range pods {
+		if n := p.nodeOf(pod); n != nil && labels.Set(n.Labels).Has(topology) {
+			found[n.Labels[topology]] = append(found[n.Labels[topology]], pod)
+		}
+	}
+	return found
+}
+
+// matching returns the Pods that a term of a Pod in a namespace selects.
+func (p *placement) matching(term corev1.PodAffinityTerm, own string) (pods []*object.Object) {
 	namespaces := slices.Clone(term.Namespaces)
 	if term.NamespaceSelector != nil {
 		all, _ := p.List(p.object.Peer(object.Namespace, "", ""))
+		selector := relation.Selector(term.NamespaceSelector)
 		for _, namespace := range all {
-			if relation.Selector(term.NamespaceSelector).Matches(namespace.Labels) {
+			if selector.Matches(namespace.Labels) {
 				namespaces = append(namespaces, namespace.Name)
 			}
 		}
 	} else if len(namespaces) == 0 {
-		namespaces = []string{p.object.Namespace}
+		namespaces = []string{own}
 	}
-	found := domains{}
+	selector := relation.Selector(term.LabelSelector)
 	for _, namespace := range namespaces {
-		for value, pods := range p.domainsOf(namespace, relation.Selector(term.LabelSelector), term.TopologyKey) {
-			if pods = p.others(pods); len(pods) > 0 {
-				found[value] = append(found[value], pods...)
-			}
-		}
+		pods = append(pods, p.selected(namespace, selector)...)
 	}
-	return found
+	return pods
+}
+
+func antiAffinityOf(pod *corev1.Pod) []corev1.PodAffinityTerm {
+	return cmp.Or(cmp.Or(pod.Spec.Affinity, &corev1.Affinity{}).PodAntiAffinity, &corev1.PodAntiAffinity{}).RequiredDuringSchedulingIgnoredDuringExecution
 }
 
 func (d domains) at(n node, topology string) []*object.Object {
@@ -82,10 +87,19 @@ func (d domains) at(n node, topology string) []*object.Object {
 }
 
 func (p *placement) affinity() {
-	affinity := cmp.Or(p.pod.Spec.Affinity, &corev1.Affinity{})
-	for _, term := range cmp.Or(affinity.PodAffinity, &corev1.PodAffinity{}).RequiredDuringSchedulingIgnoredDuringExecution {
-		found, selector := p.matching(term), relation.Selector(term.LabelSelector)
-		if len(found) == 0 && selector.Matches(p.object.Labels) {
+	terms := cmp.Or(cmp.Or(p.pod.Spec.Affinity, &corev1.Affinity{}).PodAffinity, &corev1.PodAffinity{}).RequiredDuringSchedulingIgnoredDuringExecution
+	// Only a Pod that matches every term counts for any.
+	var partners []*object.Object
+	for i, term := range terms {
+		if matching := p.matching(term, p.object.Namespace); i == 0 {
+			partners = matching
+		} else {
+			partners = slices.DeleteFunc(partners, func(pod *object.Object) bool { return !slices.Contains(matching, pod) })
+		}
+	}
+	for _, term := range terms {
+		found, selector := p.domainsOf(partners, term.TopologyKey), relation.Selector(term.LabelSelector)
+		if len(found) == 0 && slices.Contains(partners, p.object) {
 			continue // the first of a group that attracts itself may go anywhere
 		}
 		p.keep(PodAffinity, func(n node) bool { return len(found.at(n, term.TopologyKey)) > 0 }, func([]node) (short, reason, nearest string) {
@@ -93,8 +107,17 @@ func (p *placement) affinity() {
 				fmt.Sprintf("its Pod affinity needs a Pod with %s in the same %s, and no Node that it may use has one", selector, term.TopologyKey), ""
 		})
 	}
-	for _, term := range cmp.Or(affinity.PodAntiAffinity, &corev1.PodAntiAffinity{}).RequiredDuringSchedulingIgnoredDuringExecution {
-		found := p.matching(term)
+	if p.trial != nil {
+		for _, holders := range p.trial.repelledBy[p.object] {
+			found := p.domainsOf(holders.pods, holders.topology)
+			p.keep(AntiAffinity, func(n node) bool { return len(found.at(n, holders.topology)) == 0 }, func(stopped []node) (short, reason, nearest string) {
+				return "Pod anti-affinity", fmt.Sprintf("the anti-affinity of other Pods keeps it out of their %s, and %s has one", holders.topology, usable(stopped)),
+					fmt.Sprintf("%s, where %s already runs", stopped[0].Name, found.at(stopped[0], holders.topology)[0])
+			})
+		}
+	}
+	for _, term := range antiAffinityOf(p.pod) {
+		found := p.domainsOf(p.matching(term, p.object.Namespace), term.TopologyKey)
 		p.keep(AntiAffinity, func(n node) bool { return len(found.at(n, term.TopologyKey)) == 0 }, func(stopped []node) (short, reason, nearest string) {
 			return "Pod anti-affinity",
 				fmt.Sprintf("its Pod anti-affinity allows no other Pod with %s in the same %s, and %s already has one", relation.Selector(term.LabelSelector), term.TopologyKey, usable(stopped)),
@@ -118,9 +141,10 @@ func (p *placement) spread() {
 				selector = selector.Add(same...)
 			}
 		}
-		found := p.domainsOf(p.object.Namespace, selector, c.TopologyKey)
-		count := func(n node) int { return len(p.others(found.at(n, c.TopologyKey))) }
-		least, emptiest := p.emptiestDomain(c, count)
+		counted := p.countedNodes(c)
+		found := p.domainsOf(slices.DeleteFunc(slices.Clone(p.selected(p.object.Namespace, selector)), func(pod *object.Object) bool { return !counted[p.nodeOf(pod)] }), c.TopologyKey)
+		count := func(n node) int { return len(found.at(n, c.TopologyKey)) }
+		least, emptiest := p.emptiestDomain(c, counted, count)
 		allowed := least + int(c.MaxSkew)
 		if selector.Matches(p.object.Labels) {
 			allowed--
@@ -134,25 +158,34 @@ func (p *placement) spread() {
 	}
 }
 
-// emptiestDomain returns the count against which the skew is measured. By default, Nodes whose taints the Pod does not
-// tolerate count too, which is the usual surprise.
-func (p *placement) emptiestDomain(c corev1.TopologySpreadConstraint, count func(node) int) (least int, words string) {
-	required, seen := nodeaffinity.GetRequiredNodeAffinity(p.pod), map[string]bool{}
+// countedNodes are those whose Pods a spread counts. By default, Nodes whose taints the Pod does not tolerate are
+// among them, which is the usual surprise.
+func (p *placement) countedNodes(c corev1.TopologySpreadConstraint) map[node]bool {
+	required, counted := nodeaffinity.GetRequiredNodeAffinity(p.pod), make(map[node]bool, len(p.nodes.all))
+	byAffinity, byTaints := c.NodeAffinityPolicy == nil || *c.NodeAffinityPolicy == corev1.NodeInclusionPolicyHonor, c.NodeTaintsPolicy != nil && *c.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor
 	for _, n := range p.nodes.all {
-		value, labelled := n.Labels[c.TopologyKey]
 		matches, _ := required.Match(n.Node)
-		tainted := slices.ContainsFunc(append([]Constraint{lasting}, passing...), func(class Constraint) bool { return len(p.untolerated(n, class)) > 0 })
-		if !labelled || !matches && (c.NodeAffinityPolicy == nil || *c.NodeAffinityPolicy == corev1.NodeInclusionPolicyHonor) ||
-			tainted && c.NodeTaintsPolicy != nil && *c.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor {
+		closed := p.trial != nil && p.trial.closed[n]
+		tainted := byTaints && (closed || slices.ContainsFunc(append([]Constraint{lasting}, passing...), func(class Constraint) bool { return len(p.untolerated(n, class)) > 0 }))
+		counted[n] = labels.Set(n.Labels).Has(c.TopologyKey) && (matches || !byAffinity) && !tainted && (!closed || !p.trial.Deletes)
+	}
+	return counted
+}
+
+// emptiestDomain returns the count against which the skew is measured.
+func (p *placement) emptiestDomain(c corev1.TopologySpreadConstraint, counted map[node]bool, count func(node) int) (least int, words string) {
+	seen, emptiest := map[string]bool{}, ""
+	for _, n := range p.nodes.all {
+		if !counted[n] {
 			continue
 		}
 		if pods := count(n); len(seen) == 0 || pods < least {
-			least, words = pods, fmt.Sprintf("the next Pod has to go to %s, where it may use no Node", value)
+			least, emptiest = pods, n.Labels[c.TopologyKey]
 		}
-		seen[value] = true
+		seen[n.Labels[c.TopologyKey]] = true
 	}
 	if c.MinDomains != nil && len(seen) < int(*c.MinDomains) {
 		return 0, fmt.Sprintf("there are %d domains where minDomains asks for %d", len(seen), *c.MinDomains)
 	}
-	return least, words
+	return least, "the next Pod has to go to " + emptiest + ", where it may use no Node"
 }

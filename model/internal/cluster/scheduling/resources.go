@@ -19,11 +19,36 @@ import (
 // nodesAtOnce is how many Nodes' Pods are asked for at a time. Asking for those of every Node would list all Pods.
 const nodesAtOnce = 8
 
-func requestsOf(pod *corev1.Pod) corev1.ResourceList {
-	requests := resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{})
+// requestsOf is what a new Pod asks for, or what a running one holds, which is more while it shrinks.
+func requestsOf(pod *corev1.Pod, running bool) corev1.ResourceList {
+	requests := resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{UseStatusResources: running})
 	maps.DeleteFunc(requests, func(_ corev1.ResourceName, amount resource.Quantity) bool { return amount.IsZero() })
 	requests[corev1.ResourcePods] = *resource.NewQuantity(1, resource.DecimalSI)
 	return requests
+}
+
+// amounts are resources in thousandths, which compare faster than quantities.
+type amounts []resourceAmount
+
+type resourceAmount struct {
+	name  corev1.ResourceName
+	milli int64
+}
+
+func amountsOf(list corev1.ResourceList) (all amounts) {
+	for name, quantity := range list {
+		all = append(all, resourceAmount{name, quantity.MilliValue()})
+	}
+	return all
+}
+
+func (a amounts) covers(wanted amounts) bool {
+	for _, want := range wanted {
+		if at := slices.IndexFunc(a, func(has resourceAmount) bool { return has.name == want.name }); at < 0 || a[at].milli < want.milli {
+			return false
+		}
+	}
+	return true
 }
 
 // shortage returns the resource of which the largest share of the request is lacking, and that share.
@@ -58,11 +83,8 @@ func nearestByResources(stopped []node, requests corev1.ResourceList, available 
 }
 
 func (p *placement) size() {
-	requests := requestsOf(p.pod)
-	p.keep(NodeSize, func(n node) bool {
-		name, _ := shortage(requests, n.Status.Allocatable)
-		return name == ""
-	}, func(stopped []node) (short, reason, nearest string) {
+	requests, wanted := p.requests, amountsOf(p.requests)
+	p.keep(NodeSize, func(n node) bool { return n.size.covers(wanted) }, func(stopped []node) (short, reason, nearest string) {
 		name := nearestByResources(stopped, requests, func(n node) corev1.ResourceList { return n.Status.Allocatable })
 		wanted := fmt.Sprintf("%s %s", name, amount(requests, name))
 		if name == corev1.ResourcePods {
@@ -75,80 +97,98 @@ func (p *placement) size() {
 
 // load is what the Pods of a Node leave of it.
 type load struct {
-	free corev1.ResourceList
+	free amounts
 	// ports maps a host port to the Pod that has it.
 	ports map[string]*object.Object
 }
 
-type loadKey struct{ node *object.Object }
+// footprint is what one Pod takes of a Node.
+type footprint struct {
+	amounts
+	ports []string
+}
 
-func hostPorts(pod *corev1.Pod) (ports []string) {
-	for _, container := range pod.Spec.Containers {
+func footprintOf(pod *corev1.Pod, requests corev1.ResourceList) footprint {
+	f := footprint{amounts: amountsOf(requests)}
+	for _, container := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
 		for _, port := range container.Ports {
 			if port.HostPort != 0 {
-				ports = append(ports, fmt.Sprintf("%d/%s", port.HostPort, cmp.Or(port.Protocol, corev1.ProtocolTCP)))
+				f.ports = append(f.ports, fmt.Sprintf("%d/%s", port.HostPort, cmp.Or(port.Protocol, corev1.ProtocolTCP)))
 			}
 		}
 	}
-	return ports
+	return f
 }
 
-func (p *placement) loadOf(n node) load {
-	return query.Memo(p.Reader, loadKey{n.object}, func(r *query.Reader) load {
-		l := load{n.Status.Allocatable.DeepCopy(), map[string]*object.Object{}}
-		for _, pod := range relation.PodsOn(r, n.object.Type.Cluster, n.Name) {
-			if workload.Finished(pod) {
-				continue
-			}
-			body := object.As[corev1.Pod](pod)
-			for name, used := range requestsOf(body) {
-				if free, has := l.free[name]; has {
-					if free.Sub(used); free.Sign() < 0 {
-						free.Set(0)
-					}
-					l.free[name] = free
-				}
-			}
-			for _, port := range hostPorts(body) {
-				l.ports[port] = pod
-			}
+// add takes a Pod's room, or with a sign of -1 gives it back.
+func (l *load) add(pod *object.Object, f footprint, sign int64) {
+	for _, used := range f.amounts {
+		if at := slices.IndexFunc(l.free, func(has resourceAmount) bool { return has.name == used.name }); at >= 0 {
+			l.free[at].milli -= sign * used.milli
 		}
-		return l
-	})
+	}
+	for _, port := range f.ports {
+		if l.ports[port] = pod; sign < 0 {
+			delete(l.ports, port)
+		}
+	}
 }
 
-// takenPort returns one of the Pod's host ports that another Pod of the Node has.
-func (p *placement) takenPort(n node) string {
-	for _, port := range hostPorts(p.pod) {
-		if p.loadOf(n).ports[port] != nil {
+// takenPort returns one of a Pod's host ports that another Pod has.
+func (l *load) takenPort(f footprint) string {
+	for _, port := range f.ports {
+		if l.ports[port] != nil {
 			return port
 		}
 	}
 	return ""
 }
 
+func loadWith(n node, pods []*object.Object) *load {
+	l := &load{slices.Clone(n.size), map[string]*object.Object{}}
+	for _, pod := range pods {
+		if body := object.As[corev1.Pod](pod); !workload.Finished(pod) {
+			l.add(pod, footprintOf(body, requestsOf(body, true)), 1)
+		}
+	}
+	return l
+}
+
+type loadKey struct{ node *object.Object }
+
+func (p *placement) loadOf(n node) *load {
+	if p.trial != nil {
+		return p.trial.loads[n]
+	}
+	return query.Memo(p.Reader, loadKey{n.object}, func(r *query.Reader) *load { return loadWith(n, relation.PodsOn(r, n.object.Type.Cluster, n.Name)) })
+}
+
+func (p *placement) free(n node) corev1.ResourceList {
+	list := corev1.ResourceList{}
+	for _, left := range p.loadOf(n).free {
+		list[left.name] = *resource.NewMilliQuantity(max(0, left.milli), n.Status.Allocatable[left.name].Format)
+	}
+	return list
+}
+
 // room looks at what runs on the Nodes that are left, the largest first.
 func (p *placement) room(mostNodes int) {
-	requests, candidates := requestsOf(p.pod), len(p.left)
-	free := func(n node) corev1.ResourceList { return p.loadOf(n).free }
+	requests, candidates, free, own := p.requests, len(p.left), p.free, footprintOf(p.pod, p.requests)
 	leastFirst(p.left, func(n node) int64 { return -n.Status.Allocatable.Cpu().MilliValue() })
 	p.left = p.left[:min(candidates, mostNodes)]
-	for batch := range slices.Chunk(p.left, nodesAtOnce) {
-		fits := false
-		for _, n := range batch {
-			name, _ := shortage(requests, free(n))
-			fits = fits || name == "" && p.takenPort(n) == ""
-		}
-		if fits || p.Pending {
-			return
-		}
+	fits := false
+	for _, n := range p.left {
+		fits = p.loadOf(n).free.covers(own.amounts) && p.loadOf(n).takenPort(own) == "" || fits
+	}
+	if fits || p.Pending {
+		return
 	}
 	among := ""
 	if len(p.left) < candidates {
 		among = fmt.Sprintf(" (of the %d largest of %d Nodes)", len(p.left), candidates)
 	}
-	p.keep(HostPort, func(n node) bool { return p.takenPort(n) == "" }, func(stopped []node) (short, reason, nearest string) {
-		port := p.takenPort(stopped[0])
+	p.keep(HostPort, func(n node) bool { return p.loadOf(n).takenPort(own) == "" }, func(stopped []node) (short, reason, nearest string) {
+		port := p.loadOf(stopped[0]).takenPort(own)
 		return "host port " + port + " is taken", "its host port " + port + " is taken on every Node that it may use",
 			fmt.Sprintf("%s, where %s has the port%s", stopped[0].Name, p.loadOf(stopped[0]).ports[port], among)
 	})

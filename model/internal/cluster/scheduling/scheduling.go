@@ -35,6 +35,8 @@ type Constraint string
 const (
 	NoNodes      Constraint = "no Nodes"
 	NodeSelector Constraint = "node selector"
+	NodeName     Constraint = "nodeName"
+	Device       Constraint = "device"
 	VolumeZone   Constraint = "volume location"
 	Taint        Constraint = "taint"
 	NodeSize     Constraint = "Node size"
@@ -63,9 +65,14 @@ type Verdict struct {
 }
 
 // node is a Node in the form that the scheduler's helpers take.
-type node struct {
+type node = *nodeInfo
+
+type nodeInfo struct {
 	*corev1.Node
 	object *object.Object
+	// taints are those that keep Pods off, by their class.
+	taints map[Constraint][]corev1.Taint
+	size   amounts
 }
 
 type nodesKey string
@@ -82,7 +89,7 @@ func nodesOf(r *query.Reader, cluster string) nodeList {
 		list := nodeList{byName: make(map[string]node, len(objects)), complete: complete}
 		for _, o := range objects {
 			body := object.As[corev1.Node](o)
-			n := node{&corev1.Node{Spec: body.Spec, Status: body.Status}, o}
+			n := &nodeInfo{&corev1.Node{Spec: body.Spec, Status: body.Status}, o, taintsOf(o), amountsOf(body.Status.Allocatable)}
 			n.Name, n.Labels = o.Name, o.Labels.Map()
 			list.all, list.byName[o.Name] = append(list.all, n), n
 		}
@@ -99,29 +106,54 @@ type placement struct {
 	// left are the Nodes that every constraint so far allows.
 	left    []node
 	verdict Verdict
+	// trial is set where the Pods are not where they are now. Without words there is no verdict, only what is left.
+	trial        *trial
+	withoutWords bool
+	withDevice   bool
+	requests     corev1.ResourceList
 }
+
+type verdictKey struct{ owner, spec string }
 
 // Explain says why a Pod that the scheduler has refused fits nowhere. It reads the Pods of a few Nodes at most.
 func Explain(r *query.Reader, pod *object.Object) Verdict {
-	return place(r, pod, "", nodesAtOnce).verdict
+	return query.Memo(r, likeKey(pod), func(r *query.Reader) Verdict {
+		p := newPlacement(r, pod)
+		// A partial dump has every Node if it has as many as the scheduler counted.
+		p.nodes.complete = p.nodes.complete || strings.HasPrefix(fields.Condition(pod, "PodScheduled").Message, fmt.Sprintf("0/%d nodes ", len(p.nodes.all)))
+		p.applyAll(func() { p.room(nodesAtOnce) })
+		return p.verdict
+	})
 }
 
-func place(r *query.Reader, pod *object.Object, except string, mostNodes int) *placement {
-	p := &placement{Reader: r.Fork(), object: pod, pod: object.As[corev1.Pod](pod)}
-	p.nodes = nodesOf(p.Reader, pod.Type.Cluster)
-	p.left = slices.DeleteFunc(slices.Clone(p.nodes.all), func(n node) bool { return n.Name == except })
-	// A partial dump has every Node if it has as many as the scheduler counted.
-	p.nodes.complete = p.nodes.complete || strings.HasPrefix(fields.Condition(pod, "PodScheduled").Message, fmt.Sprintf("0/%d nodes ", len(p.nodes.all)))
+// likeKey is the same for Pods that the same Nodes suit, as those of one ReplicaSet mostly are.
+func likeKey(pod *object.Object) verdictKey {
+	if len(pod.Owners) == 0 || pod.Owners[0].Kind != fields.ReplicaSet && pod.Owners[0].Kind != fields.Job {
+		return verdictKey{pod.Namespace + "/" + pod.Name, ""}
+	}
+	spec := fields.Get(pod, "spec")
+	return verdictKey{pod.Owners[0].UID, spec.Get("containers.#.resources").Raw + spec.Get("volumes.#.persistentVolumeClaim").Raw}
+}
+
+func newPlacement(r *query.Reader, pod *object.Object) *placement {
+	p := &placement{Reader: r, object: pod, pod: object.As[corev1.Pod](pod), nodes: nodesOf(r, pod.Type.Cluster)}
+	p.left, p.requests = slices.Clone(p.nodes.all), requestsOf(p.pod, false)
+	return p
+}
+
+func (p *placement) applyAll(room func()) {
 	if len(p.left) == 0 && p.nodes.complete {
 		p.verdict = Verdict{Constraint: NoNodes, Reason: "the cluster has no Node to put it on", Short: "no Node"}
 	}
-	for _, apply := range []func(){p.selector, p.volumes, p.parked, p.taints, p.size, p.affinity, p.spread, p.availability, func() { p.room(mostNodes) }} {
+	p.apply(p.selector, p.volumes, p.devices, p.parked, p.taints, p.size, p.affinity, p.spread, p.availability, room)
+}
+
+func (p *placement) apply(constraints ...func()) {
+	for _, apply := range constraints {
 		if len(p.left) > 0 && p.nodes.complete {
 			apply()
 		}
 	}
-	r.AddGaps(p.Gaps)
-	return p
 }
 
 // miss words a constraint that stops every Node that is left. The Nodes may be reordered, to put the nearest first.
@@ -130,6 +162,10 @@ type miss func(stopped []node) (short, reason, nearest string)
 // keep leaves the Nodes that a constraint allows. If it allows none, it is the verdict.
 func (p *placement) keep(constraint Constraint, allows func(node) bool, describe miss) {
 	if len(p.left) == 0 {
+		return
+	}
+	if p.withoutWords {
+		p.left = slices.DeleteFunc(p.left, func(n node) bool { return !allows(n) })
 		return
 	}
 	before := p.left

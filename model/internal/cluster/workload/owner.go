@@ -42,3 +42,14 @@ func Tops(r *query.Reader, pods []*object.Object) []*object.Object {
 	}
 	return slices.Compact(store.Ordered(slices.Values(tops)))
 }
+
+// Owned returns the Pods that a workload owns, directly or through ReplicaSets or Jobs. They may lack their bodies.
+func Owned(r *query.Reader, w *object.Object) []*object.Object {
+	pods := relation.DependentsOfKind(r, w, object.Pod)
+	if between, has := map[object.Kind]object.Kind{fields.Deployment: fields.ReplicaSet, fields.CronJob: fields.Job}[w.Type.Kind]; has {
+		for _, owner := range relation.DependentsOfKind(r, w, between) {
+			pods = append(pods, relation.DependentsOfKind(r, owner, object.Pod)...)
+		}
+	}
+	return pods
+}

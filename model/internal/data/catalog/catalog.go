@@ -50,6 +50,9 @@ type Entry struct {
 	Destroys   string `yaml:"destroys"`
 	DestroysIf []Mark `yaml:"destroysIf"`
 	KeptBy     []Mark `yaml:"keptBy"`
+	// DestroysChecked is set where the controller's source shows that its cleanup destroys no more than the entry says.
+	// An entry with this, Kinds and no Finalizers speaks for objects that have no finalizer.
+	DestroysChecked bool `yaml:"destroysChecked"`
 
 	PausedBy []Mark         `yaml:"pausedBy"`
 	Needs    []Prerequisite `yaml:"needs"`
@@ -136,11 +139,11 @@ func Matches(patterns []string, text string) bool {
 // Catalog is a list of entries, of which the first that matches applies.
 type Catalog []Entry
 
-// Find returns the entry for a finalizer on a kind, or nil.
+// Find returns the entry for a finalizer on a kind, or for the kind alone if the finalizer is empty, or nil.
 func (c Catalog) Find(finalizer string, kind object.Kind) *Entry {
 	qualified := strings.TrimSuffix(kind.Name+"."+kind.Group, ".")
 	for i, entry := range c {
-		if Matches(entry.Finalizers, finalizer) && (len(entry.Kinds) == 0 || Matches(entry.Kinds, qualified)) {
+		if (Matches(entry.Finalizers, finalizer) || finalizer == "" && len(entry.Finalizers) == 0) && (len(entry.Kinds) == 0 || Matches(entry.Kinds, qualified)) {
 			return &c[i]
 		}
 	}
@@ -218,7 +221,7 @@ func (e *Entry) validate() error {
 		}
 	}
 	switch {
-	case len(e.Finalizers) == 0:
+	case len(e.Finalizers) == 0 && (len(e.Kinds) == 0 || !e.DestroysChecked):
 		return errors.New("finalizers is empty")
 	case !slices.Contains([]Place{InCluster, Anywhere, ControllerManager, Outside}, e.Runs):
 		return fmt.Errorf("runs is %q, and must be left out or be anywhere, controller-manager or outside", e.Runs)

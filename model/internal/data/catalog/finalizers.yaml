@@ -27,8 +27,9 @@
   controller: the AWS Controllers for Kubernetes controller of this service
   waitsFor: the resource to be deleted in AWS
   ifRemoved: a resource in AWS that nothing tracks
+  destroysChecked: true
   destroys: its resource in AWS
-  keptBy: [{annotation: services.k8s.aws/deletion-policy, value: retain}, {annotation: services.k8s.aws/read-only, value: "true"}]
+  keptBy: [{annotation: services.k8s.aws/deletion-policy, value: retain}]
 - finalizers: [cnrm.cloud.google.com/finalizer]
   controller: Config Connector
   workloads: [cnrm-controller-manager]
@@ -70,16 +71,20 @@
     leases: [aws-load-balancer-controller-leader]
   waitsFor: the load balancer to be deleted, with its target groups and security groups
   ifRemoved: a load balancer and its groups, which can later hold up deleting the VPC
+  destroysChecked: true
   destroys: its load balancer in AWS, and that address
   checked: name
 - finalizers: [group.ingress.k8s.aws/*]
   <<: *awsBalancers
   waitsFor: the Ingress to be taken out of its group's load balancer
   ifRemoved: its listener rules, or for the group's last Ingress the load balancer itself
+  destroysChecked: true
+  destroys: the group's load balancer, whose address does not come back
 - finalizers: [service.k8s.aws/resources]
   <<: *awsBalancers
   waitsFor: the network load balancer to be deleted
   ifRemoved: a load balancer and its target groups, still paid for
+  destroysChecked: true
   balancer: true
   checked: name
 - finalizers: [elbv2.k8s.aws/resources]
@@ -144,6 +149,7 @@
   workloads: [istio-operator]
   waitsFor: the installed Istio components to be pruned
   ifRemoved: the Istio control plane running, with its webhooks
+  destroys: the Istio installation, with the addresses of its gateways
   checked: name
 - finalizers: [ingresses.networking.internal.knative.dev]
   controller: Knative's networking layer
@@ -156,6 +162,7 @@
   workloads: [knative-serving/controller]
   waitsFor: the Route to let go of its Revisions
   ifRemoved: outdated routing labels on the Revisions
+  destroysChecked: true
   checked: name
 - finalizers: [brokers.eventing.knative.dev]
   controller: the controller of the Broker's class
@@ -176,7 +183,7 @@
   waitsFor: the images, buckets and other things that depend on it to go
   ifRemoved: the pool or store in Ceph, with its data
   destroys: what it stands for in Ceph, such as a pool with its data
-  keptBy: [{field: spec.preservePoolsOnDelete, value: "true"}, {field: spec.preserveFilesystemOnDelete, value: "true"}]
+  keptBy: [{field: spec.preserveFilesystemOnDelete, value: "true"}]
   checked: name
 - finalizers: [ceph.rook.io/disaster-protection]
   <<: *rook
@@ -207,6 +214,8 @@
   workloads: [velero]
   waitsFor: the Restore's files to be deleted from backup storage
   ifRemoved: the Restore's log and results in backup storage
+  destroysChecked: true
+  destroys: the Restore's log and results in backup storage
   requires: its BackupStorageLocation to be Available
   checked: behaviour
 - finalizers: [velero.io/data-upload-download-finalizer]
@@ -251,17 +260,20 @@
   <<: &keda {controller: KEDA, workloads: [keda-operator], leases: [operator.keda.sh]}
   waitsFor: the controller to update a metric
   ifRemoved: a count in KEDA's metrics that is one too high
+  destroysChecked: true
   checked: behaviour
 - finalizers: [finalizer.keda.sh]
   <<: *keda
   waitsFor: scaling to stop, and the original replica count to be put back where that is asked for
   ifRemoved: the workload at its present size, which may be zero
+  destroysChecked: true
   checked: behaviour
 - finalizers: [strimzi.io/topic-operator]
   controller: Strimzi's topic operator
   workloads: ["*-entity-operator", strimzi-topic-operator]
   waitsFor: the topic to be deleted in Kafka
   ifRemoved: the topic in Kafka, with its messages
+  destroysChecked: true
   destroys: the topic in Kafka, with its messages
   keptBy: [{annotation: strimzi.io/managed, value: "false"}]
   checked: name
@@ -270,6 +282,7 @@
   workloads: [rabbitmq-cluster-operator]
   waitsFor: its Pods to be labelled so that they skip their shutdown checks, which takes three seconds at most
   ifRemoved: broker Pods that take long to stop
+  destroysChecked: true
   checked: behaviour
 - finalizers: [deletion.finalizers.*.rabbitmq.com]
   controller: the RabbitMQ messaging topology operator
@@ -283,6 +296,7 @@
   controller: CloudNativePG, in the cluster's primary Pod or in its operator
   waitsFor: the database to be dropped, where its reclaim policy asks for that
   ifRemoved: the database in PostgreSQL
+  destroysChecked: true
   destroys: the database in PostgreSQL
   destroysIf: [{field: spec.databaseReclaimPolicy, value: delete}]
   checked: name
@@ -335,3 +349,20 @@
   waitsFor: the operator's delete handlers to finish
   ifRemoved: whatever those handlers would have cleaned up
   checked: name
+
+
+# Kinds without a finalizer, whose controllers only stop acting on them
+- kinds:
+    - "*Monitor.monitoring.coreos.com"
+    - Probe.monitoring.coreos.com
+    - "*Config.monitoring.coreos.com"
+    - PrometheusRule.monitoring.coreos.com
+    - Certificate.cert-manager.io
+    - "*Issuer.cert-manager.io"
+    - SealedSecret.bitnami.com
+    - SecretStore.external-secrets.io
+    - "IngressRoute*.traefik.io"
+    - "Middleware*.traefik.io"
+    - VirtualService.networking.istio.io
+    - DestinationRule.networking.istio.io
+  destroysChecked: true

@@ -28,6 +28,8 @@ var (
 	DaemonSet             = object.Kind{Group: "apps", Name: "DaemonSet"}
 	Deployment            = object.Kind{Group: "apps", Name: "Deployment"}
 	EndpointSlice         = object.Kind{Group: "discovery.k8s.io", Name: "EndpointSlice"}
+	DeviceClass           = object.Kind{Group: "resource.k8s.io", Name: "DeviceClass"}
+	ResourceSlice         = object.Kind{Group: "resource.k8s.io", Name: "ResourceSlice"}
 	Endpoints             = object.Kind{Name: "Endpoints"}
 	IPAddress             = object.Kind{Group: "networking.k8s.io", Name: "IPAddress"}
 	Ingress               = object.Kind{Group: "networking.k8s.io", Name: "Ingress"}

@@ -19,10 +19,7 @@ func (in *Intake) Decode(t *object.Type, document gjson.Result) (*object.Object,
 		return nil, fmt.Errorf("%s has unreadable metadata: %w", t.Name, err)
 	}
 	o := in.Metadata(t, meta)
-	o.Body = &object.Body{JSON: []byte("{}"), ResourceVersion: o.ResourceVersion}
-	if t.Kind != object.Secret {
-		o.Body.JSON = in.shapeOf(t.Kind).keep(document, in.mask)
-	}
+	o.Body = &object.Body{JSON: in.shapeOf(t.Kind).keep(document, in.mask), ResourceVersion: o.ResourceVersion}
 	return o, nil
 }
 

@@ -55,11 +55,11 @@ type plan struct {
 func (in *Intake) shapeOf(kind object.Kind) *plan {
 	known, found := in.shapes.Load(kind)
 	if !found {
-		paths := slices.DeleteFunc(in.reads.PathsOf(kind), func(path string) bool { return strings.HasPrefix(path, reads.Derived+".") })
+		paths := slices.DeleteFunc(in.reads.PathsOf(kind), func(path string) bool { return kind == object.Secret || strings.HasPrefix(path, reads.Derived+".") })
 		compileOnce, _ := in.compiled.LoadOrStore(strings.Join(paths, "\n"), sync.OnceValue(func() *shape { return compile(paths) }))
 		p := &plan{shape: compileOnce.(func() *shape)()}
 		for _, read := range in.reads {
-			if read.Derive != nil && read.Kinds.Match(kind) && !slices.ContainsFunc(p.derived, func(other reads.Read) bool { return other.Paths[0] == read.Paths[0] }) {
+			if read.Derive != nil && read.Kinds.Match(kind) && (kind != object.Secret || read.Kinds == reads.KindsOf(kind)) && !slices.ContainsFunc(p.derived, func(other reads.Read) bool { return other.Paths[0] == read.Paths[0] }) {
 				p.derived = append(p.derived, read)
 			}
 		}

@@ -35,8 +35,13 @@ func (in *Intake) Metadata(t *object.Type, meta *metav1.ObjectMeta) *object.Obje
 	for _, owner := range meta.OwnerReferences {
 		o.Owners = append(o.Owners, object.Owner{
 			Kind: object.KindOf(intern(owner.APIVersion), intern(owner.Kind)), Name: intern(owner.Name), UID: intern(string(owner.UID)),
-			Blocks: owner.BlockOwnerDeletion != nil && *owner.BlockOwnerDeletion,
+			Blocks: owner.BlockOwnerDeletion != nil && *owner.BlockOwnerDeletion, Secondary: owner.Controller == nil || !*owner.Controller,
 		})
+	}
+	for _, pair := range o.Annotations {
+		if key := pair[0] + reads.SetBy; slices.Contains(in.annotations, key) {
+			o.Annotations = append(o.Annotations, [2]string{key, managersOf(pair[0], meta.ManagedFields)})
+		}
 	}
 	for _, name := range meta.Finalizers {
 		o.Finalizers = append(o.Finalizers, finalizer(name, meta.ManagedFields))
@@ -51,6 +56,16 @@ func (in *Intake) Metadata(t *object.Type, meta *metav1.ObjectMeta) *object.Obje
 		o.Deletion = &object.Deletion{Requested: deadline.Add(-grace), Deadline: deadline, Graceful: grace > 0}
 	}
 	return o
+}
+
+func managersOf(annotation string, managed []metav1.ManagedFieldsEntry) string {
+	var managers []string
+	for _, entry := range managed {
+		if entry.FieldsV1 != nil && gjson.GetBytes(entry.FieldsV1.GetRawBytes(), "f:metadata.f:annotations."+gjson.Escape("f:"+annotation)).Exists() {
+			managers = append(managers, entry.Manager)
+		}
+	}
+	return strings.Join(managers, ", ")
 }
 
 func finalizer(name string, managed []metav1.ManagedFieldsEntry) object.Finalizer {

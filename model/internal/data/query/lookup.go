@@ -17,7 +17,7 @@ func (r *Reader) Get(key object.Key) (*object.Object, answer.Presence) {
 		r.recordIfStale(o)
 		return o, answer.Found
 	}
-	if key.Name == "" {
+	if key.Name == "" || r.Removed(key) {
 		return nil, answer.Absent
 	}
 	if presence := r.ensureSynced(key); presence != answer.Found {
@@ -236,6 +236,9 @@ func eventNamespaces(o *object.Object) []string {
 
 // Warnings returns the warnings about an object, newest first.
 func (r *Reader) Warnings(o *object.Object) []answer.Event {
+	if r.Hypothetical() {
+		return nil
+	}
 	for _, namespace := range eventNamespaces(o) {
 		r.ensureSynced(o.Peer(object.Event, namespace, ""))
 	}
@@ -244,6 +247,9 @@ func (r *Reader) Warnings(o *object.Object) []answer.Event {
 
 // Events returns an object's events of every type, newest first.
 func (r *Reader) Events(o *object.Object) []answer.Event {
+	if r.Hypothetical() {
+		return nil
+	}
 	for _, namespace := range eventNamespaces(o) {
 		r.ensureScope(object.Scope{Key: o.Peer(object.Event, namespace, o.Name), Select: object.About})
 	}
@@ -258,7 +264,8 @@ func (r *Reader) EnsureNormalEvents(namespace string) {
 // Ref refers to an object that may not be in the store.
 func (r *Reader) Ref(key object.Key) answer.Ref {
 	key = r.Scoped(key)
-	if o := r.store.Get(key); o != nil {
+	removed, _ := r.store.Removed(key)
+	if o := cmp.Or(r.store.Get(key), removed); o != nil {
 		return answer.RefTo(o)
 	}
 	t := r.store.Type(key.Cluster, key.Kind)

@@ -12,8 +12,8 @@ import (
 
 // pass is what the readers of one diagnosis share.
 type pass struct {
-	store *store.Store
-	now   time.Time
+	now          time.Time
+	readsSecrets bool
 
 	needs map[object.Scope]*object.Object
 	// listedFull are the kinds of which a rule reads every body, in a namespace or in all.
@@ -40,6 +40,7 @@ type Reader struct {
 
 // snapshot is the cluster as it is, or as it would be during a simulated deletion.
 type snapshot struct {
+	store       *store.Store
 	wouldDelete map[object.Key]bool
 	memos       map[any]memo
 	syncStates  map[object.Key]syncState
@@ -48,10 +49,25 @@ type snapshot struct {
 // New begins a diagnosis of the store at one moment.
 func New(s *store.Store, now time.Time) *Reader {
 	r := &Reader{pass: &pass{
-		store: s, now: now, needs: map[object.Scope]*object.Object{}, listedFull: map[object.Key]bool{}, unreported: map[object.Scope]*object.Coverage{},
+		now: now, needs: map[object.Scope]*object.Object{}, listedFull: map[object.Key]bool{}, unreported: map[object.Scope]*object.Coverage{},
 		requests: map[object.Probe]request{}, logged: map[object.Key]bool{},
 	}}
-	return r.Simulate(nil)
+	return r.Over(s)
+}
+
+// Over returns a reader of another store, whose needs count as this one's.
+func (r *Reader) Over(s *store.Store) *Reader {
+	return &Reader{pass: r.pass, snapshot: &snapshot{s, nil, map[any]memo{}, map[object.Key]syncState{}}}
+}
+
+// Hypothetical reports whether this is the cluster as it would be after a request. There every Pod counts as
+// restarted, every threshold as passed, and every call that is declared as needed.
+func (r *Reader) Hypothetical() bool { return r.store.Base() != nil }
+
+// Removed reports whether the request takes the object away.
+func (r *Reader) Removed(key object.Key) bool {
+	_, removed := r.store.Removed(key)
+	return removed
 }
 
 // Fork returns a reader of the same snapshot with no gaps yet.
@@ -66,7 +82,9 @@ func (r *Reader) Aside(look func(*Reader)) {
 
 // Simulate returns a reader for which these objects count as being deleted.
 func (r *Reader) Simulate(wouldDelete map[object.Key]bool) *Reader {
-	return &Reader{pass: r.pass, snapshot: &snapshot{wouldDelete, map[any]memo{}, map[object.Key]syncState{}}}
+	simulated := r.Over(r.store)
+	simulated.wouldDelete = wouldDelete
+	return simulated
 }
 
 // Simulated reports whether this is a preflight.
@@ -107,7 +125,7 @@ func (r *Reader) PassedFor(o *object.Object, moment time.Time) bool {
 // Lasted reports whether a state of the object that began at since has gone on for at least the threshold.
 // An age that is only a lower bound is never too short.
 func (r *Reader) Lasted(o *object.Object, since time.Time, threshold time.Duration) bool {
-	return threshold <= 0 || r.PassedFor(o, since.Add(threshold-1)) || r.Undated()
+	return threshold <= 0 || r.Hypothetical() || r.PassedFor(o, since.Add(threshold-1)) || r.Undated()
 }
 
 // Undated reports whether the clock is only a lower bound, so that a moment which has not passed by it may well have.

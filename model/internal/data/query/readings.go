@@ -11,6 +11,9 @@ import (
 // Readiness returns the home cluster's /readyz, or nil. A live source reads it unasked, and no answer is settled
 // before that: an API server without etcd serves an old cache as if it were current.
 func (r *Reader) Readiness() *object.Reading {
+	if r.Hypothetical() {
+		return nil
+	}
 	reading := r.store.Reading(object.Probe{Subject: object.Readiness})
 	if home := r.store.Discovery(""); reading == nil && home != nil && home.HasReadiness && Status(r.store).StaleSince.IsZero() {
 		r.record(syncState{presence: answer.Pending})
@@ -29,7 +32,7 @@ const silenceTime = 2 * time.Minute
 
 // RecordSilent records, as a blind spot, an object that should have a status and has none. It lowers no confidence.
 func (r *Reader) RecordSilent(o *object.Object) {
-	if r.Lasted(o, o.Created, silenceTime) {
+	if !r.Hypothetical() && r.Lasted(o, o.Created, silenceTime) {
 		r.unavailable(o.Key(), object.NoStatus, "some have no status, so their health is not known")
 	}
 }
@@ -70,6 +73,9 @@ const (
 // Log returns what is kept of a container's log, or nil. Run tells its runs apart. A list names the workload that it
 // reads for, and gets the logs of only the first few.
 func (r *Reader) Log(from object.LogSource, run string, about, listed object.Key) *object.LogReport {
+	if r.Hypothetical() {
+		return nil
+	}
 	wanted := request{object.Request{Probe: object.Probe{Subject: object.Log, Of: from.Pod, Container: from.Container, About: about}, Version: run, From: from}, listed.Name != ""}
 	if wanted.forList && !r.logged[listed] && r.Origin() != object.Recording {
 		if len(r.logged) == maxLogged {
@@ -82,4 +88,24 @@ func (r *Reader) Log(from object.LogSource, run string, about, listed object.Key
 		return reading.Log
 	}
 	return nil
+}
+
+// AllowSecrets says whether the user has allowed Secret to ask for anything.
+func (r *Reader) AllowSecrets(allowed bool) { r.readsSecrets = allowed }
+
+// ReadsSecrets reports whether Secret may return anything.
+func (r *Reader) ReadsSecrets() bool { return r.readsSecrets && r.Origin() != object.Recording }
+
+// Secret returns a Secret whose body holds the names and dates that were derived from its data, or nil.
+func (r *Reader) Secret(o *object.Object) *object.Object {
+	if !r.ReadsSecrets() || r.Hypothetical() {
+		return nil
+	}
+	reading := r.Read("secrets", object.Request{Probe: object.Probe{Subject: object.SecretData, Of: o.Key()}, Version: o.ResourceVersion})
+	if reading == nil {
+		return nil
+	}
+	read := *o
+	read.Body = &object.Body{JSON: reading.Derived}
+	return &read
 }

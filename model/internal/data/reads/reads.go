@@ -22,6 +22,9 @@ import (
 // show that a value changed, and not what it is. Only those from one run of the program can be compared.
 const Digests = "#"
 
+// SetBy ends the key of an annotation that stands for the field managers of the one without it.
+const SetBy = "@"
+
 // Kinds is a pattern of "Kind.group", in which * matches anything.
 type Kinds string
 
@@ -51,7 +54,7 @@ type Read struct {
 	Kinds Kinds
 	// Paths each name one field.
 	Paths []string
-	// Annotations are keys, on any kind. A final * matches the rest of the key.
+	// Annotations are keys, on any kind. A * at either end matches the rest of the key.
 	Annotations []string
 	// Watched kinds are small and much read, so their bodies are watched. Others are fetched when a rule asks.
 	Watched bool
@@ -143,7 +146,7 @@ func MatchPart(part, name string) bool {
 func MatchAnnotation(patterns []string, key string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		prefix, wild := strings.CutSuffix(pattern, "*")
-		return pattern == key || wild && strings.HasPrefix(key, prefix)
+		return wild && strings.HasPrefix(key, prefix) || MatchPart(pattern, key)
 	})
 }
 

@@ -47,6 +47,10 @@ type Store struct {
 	tombstones map[kindKey][]Tombstone
 	events     eventLog
 	journal    journal
+
+	// These are set in an overlay. The keys of lost have only a kind, or only a namespace.
+	base          *Store
+	removed, lost map[object.Key]bool
 }
 
 // New returns an empty store.

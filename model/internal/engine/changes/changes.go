@@ -29,8 +29,6 @@ const (
 	maxFetched = 50
 	// maxInChain bounds the changes that are told of one chain.
 	maxInChain = 30
-	// maxOwners is far above any real chain of ownerReferences, and ends a loop of them.
-	maxOwners = 10
 )
 
 // TopOwner follows the first owner reference for as long as it leads to an object that exists or has just gone.

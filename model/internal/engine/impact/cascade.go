@@ -10,6 +10,8 @@ import (
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/cluster/relation"
+	"github.com/holdup/holdup/model/internal/cluster/workload"
+	"github.com/holdup/holdup/model/internal/data/catalog"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/rule"
@@ -28,6 +30,8 @@ type member struct {
 	afterwards bool
 	loss       string
 	protect    *action.Step
+	// keptWhile are objects of which one that stays prevents the loss.
+	keptWhile []*object.Object
 }
 
 func (m *member) reason() string {
@@ -52,8 +56,9 @@ type cascade struct {
 	unreadable []answer.Deleted
 	elsewhere  []remote
 	keeps      []rule.Kept
-	// unknownCleanups are the finalizers of which the catalog has no row.
+	// unknownCleanups are the finalizers, and the custom kinds without one, of which nothing shows what they destroy.
 	unknownCleanups map[string]bool
+	unchecked       []string
 }
 
 // remote is what an object deletes in a cluster that is not visible.
@@ -84,6 +89,11 @@ func follow(e Engine, roots []*object.Object, how string) *cascade {
 		c.followEffects(m)
 		c.followDependents(m)
 	}
+	for _, m := range c.members {
+		if slices.ContainsFunc(m.keptWhile, func(o *object.Object) bool { return !c.goes(o.Key()) }) {
+			m.loss = ""
+		}
+	}
 	return c
 }
 
@@ -102,7 +112,7 @@ func (c *cascade) takesAny(kinds ...object.Kind) bool {
 
 func (c *cascade) followEffects(m *member) {
 	var about *rule.Context
-	noLoss := false
+	noLoss, known := false, m.Type.BuiltIn()
 	for _, effect := range c.engine.Effects() {
 		if effect.Delete == nil || !effect.Applies(m.Object) {
 			continue
@@ -115,19 +125,25 @@ func (c *cascade) followEffects(m *member) {
 		if len(result.Elsewhere) > 0 {
 			c.elsewhere = append(c.elsewhere, remote{m.Object, result.Elsewhere})
 		}
-		c.keeps = append(c.keeps, result.Keeps...)
-		m.loss, m.protect, noLoss = cmp.Or(m.loss, result.Loss), cmp.Or(m.protect, result.Protect), noLoss || result.NoLoss
+		c.keeps, c.unchecked, known = append(c.keeps, result.Keeps...), append(c.unchecked, result.Unchecked...), true
+		m.loss, m.protect, noLoss = cmp.Or(m.loss, result.Loss), cmp.Or(m.protect, result.Protect), noLoss || result.NoLoss && len(result.While) == 0
+		m.keptWhile = append(m.keptWhile, result.While...)
 	}
 	for _, f := range m.Finalizers {
 		about = cmp.Or(about, c.engine.Context(m.Object))
 		about.Finalizer, about.Entry = f.Name, c.engine.Entry(f.Name, m.Type)
-		if len(about.Entry.Finalizers) == 0 {
+		if entry := about.Entry; !entry.DestroysChecked && entry.Destroys == "" && !entry.Balancer {
 			c.unknownCleanups[f.Name] = true
 		}
+		known = known || about.Entry.Runs != catalog.ControllerManager
 		c.takeAll(m, rule.Deletes(finalizer.Deletes(about)).Deletes, "is deleted by the controller of", false)
 		if m.loss == "" && !noLoss {
 			m.loss = finalizer.Destroys(about)
 		}
+	}
+	// An operator needs no finalizer to act on a delete, and may delete what it does not own.
+	if !known && !c.engine.Entry("", m.Type).DestroysChecked {
+		c.unknownCleanups[m.Type.Resource+"."+m.Type.Group] = true
 	}
 	if about != nil {
 		c.reader.AddGaps(about.Gaps)
@@ -150,6 +166,8 @@ func (c *cascade) takeAll(by *member, keys []object.Key, how string, afterwards 
 	}
 }
 
+const ownedBy = "is owned by"
+
 func (c *cascade) followDependents(m *member) {
 	if standsIn(c.reader, m.Object) {
 		return
@@ -157,12 +175,13 @@ func (c *cascade) followDependents(m *member) {
 	for _, dependent := range relation.Dependents(c.reader, m.Object) {
 		keeps := func(owner object.Owner) bool { return !c.uids[owner.UID] && !ownerGone(c.reader, dependent, owner) }
 		switch {
-		case m.Holds(metav1.FinalizerOrphanDependents):
+		// A delete that states a policy, as kubectl's and every controller's does, drops the finalizer. The collector keeps it.
+		case m.Holds(metav1.FinalizerOrphanDependents) && (m.Deletion != nil || m.how == ownedBy):
 			c.keeps = append(c.keeps, rule.Kept{Object: dependent, Why: m.String() + " has the finalizer orphan"})
 		case slices.ContainsFunc(dependent.Owners, keeps):
 			c.keeps = append(c.keeps, rule.Kept{Object: dependent, Why: "it has another owner"})
 		default:
-			c.take(&member{Object: dependent, by: m.Object, how: "is owned by", afterwards: m.afterwards})
+			c.take(&member{Object: dependent, by: m.Object, how: ownedBy, afterwards: m.afterwards})
 		}
 	}
 }
@@ -176,6 +195,9 @@ func ownerGone(r *query.Reader, dependent *object.Object, owner object.Owner) bo
 // replaced reports whether an owner that stays makes another object in place of one that goes.
 func (c *cascade) replaced(o *object.Object) bool {
 	return slices.ContainsFunc(o.Owners, func(reference object.Owner) bool {
+		if reference.Secondary && !workload.MakesPods(reference.Kind) && o.Type.Kind == object.Pod {
+			return false
+		}
 		owner, presence := relation.Owner(c.reader, o, reference)
 		if owner == nil {
 			return presence != answer.Absent

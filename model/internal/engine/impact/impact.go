@@ -1,9 +1,10 @@
-// Package impact works out what a delete or a drain destroys and what it breaks, by walking the relations backwards.
-// Whether the deletion itself would finish is left to the engine, which runs the rules of deletion on the cascade.
+// Package impact works out what a delete or a drain takes away, and what Kubernetes would do next. The engine runs the
+// rules of deletion on that, and then the ordinary diagnosis on what is left.
 //
 //	a := impact.OfDelete(engine, target)
 //	a.Doomed()   // what the engine has to simulate
-//	a.Breaks()   // what outlives the deletion, and stops working
+//	a.Breaks()   // what refuses a drain, or loses its controller
+//	a.Change()   // the cluster afterwards
 //	a.Report(items)
 package impact
 
@@ -13,7 +14,6 @@ import (
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/data/catalog"
 	"github.com/holdup/holdup/model/internal/data/query"
-	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/data/store"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
@@ -36,13 +36,16 @@ type Engine interface {
 }
 
 // Reads are the fields that an analysis reads besides those of the relations and the systems' effects.
-var Reads = reads.All(scratchReads, classReads)
+var Reads = drainReads
 
 // Analysis is the impact of one request.
 type Analysis struct {
 	*cascade
 	target *object.Object
-	drain  bool
+	// nodes are those that are drained or deleted. stopsAt is the first whose drain would not finish.
+	nodes           []*object.Object
+	stopsAt         *object.Object
+	drain, together bool
 	// hasEmptyDir is set once a Pod that has to move is seen to have one.
 	hasEmptyDir bool
 
@@ -52,10 +55,9 @@ type Analysis struct {
 
 	breaks   []*Break
 	byObject map[*object.Object]*Break
-	// unplaced are the Pods whose replacements fit no Node.
-	unplaced map[*object.Object]bool
-	// emptied are the Services that stay and lose every Pod.
-	emptied map[object.Key]bool
+	// lost are the Pods whose replacements do not start, and assumed the reasons, by workload.
+	lost    map[*object.Object]bool
+	assumed map[*object.Object][]finding.Finding
 	// abandoned are the objects that lose their controller.
 	abandoned map[*object.Object]bool
 	notes     []answer.Note
@@ -76,13 +78,17 @@ func newAnalysis(e Engine, target *object.Object, c *cascade) *Analysis {
 	}
 	return &Analysis{
 		cascade: c, target: target, now: e, after: e.Without(gone), reader: c.reader,
-		byObject: map[*object.Object]*Break{}, unplaced: map[*object.Object]bool{}, emptied: map[object.Key]bool{}, abandoned: map[*object.Object]bool{},
+		byObject: map[*object.Object]*Break{}, lost: map[*object.Object]bool{}, assumed: map[*object.Object][]finding.Finding{}, abandoned: map[*object.Object]bool{},
 	}
 }
 
 // OfDelete begins the analysis of a delete.
 func OfDelete(e Engine, target *object.Object) *Analysis {
-	return newAnalysis(e, target, follow(e, []*object.Object{target}, "is the target of the delete"))
+	a := newAnalysis(e, target, follow(e, []*object.Object{target}, "is the target of the delete"))
+	if target.Type.Kind == object.Node {
+		a.nodes = []*object.Object{target}
+	}
+	return a
 }
 
 // Doomed returns the objects whose deletions run side by side and may wait for each other. What is asked for comes first.
@@ -108,18 +114,13 @@ func (a *Analysis) TakenBy(o *object.Object) *object.Object {
 	return nil
 }
 
-// Breaks looks for all that the request would break.
+// Breaks looks for what refuses a drain, and what loses its controller.
 func (a *Analysis) Breaks() []*Break {
 	if a.target.Type.Kind == object.Node {
 		a.placePods()
 	}
-	a.findEmptiedServices()
 	a.findLostControllers()
 	a.noteLostRights()
-	a.findLostBackends()
-	a.findLostParameters()
-	a.findLostReferences()
-	a.findLostNeeds()
 	slices.SortFunc(a.breaks, func(x, y *Break) int { return x.Context.Object.Key().Compare(y.Context.Object.Key()) })
 	for _, b := range a.breaks {
 		a.reader.AddGaps(b.Context.Gaps)
@@ -127,14 +128,8 @@ func (a *Analysis) Breaks() []*Break {
 	return a.breaks
 }
 
-var lostBackend = []answer.Code{answer.NoEndpoints, answer.WebhookUnavailable, answer.APIServiceUnavailable, answer.ConversionWebhookUnavailable}
-
 // add records a cause. It keeps the gaps of the context, which lower the confidence.
 func (a *Analysis) add(c *rule.Context, outcome answer.State, cause finding.Finding) {
-	// On a Node these only follow from Pods that find no place. They are no surer than that, and have the same fix.
-	if a.target.Type.Kind == object.Node && slices.Contains(lostBackend, cause.Code) {
-		cause = cause.AtMost(answer.Likely).WithSteps()
-	}
 	b := a.byObject[c.Object]
 	if b == nil {
 		b = &Break{Context: a.after.Context(c.Object), Result: rule.Result{Outcome: outcome}}

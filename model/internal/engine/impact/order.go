@@ -139,16 +139,23 @@ func (a *Analysis) request(afterDeletes bool) answer.Step {
 	step := action.Step{Text: "Delete " + a.target.String(), Action: action.Delete(answer.RefTo(a.target)), Affects: a.destruction(), Undo: "none"}
 	switch {
 	case a.drain:
-		command := []string{"drain", a.target.Name, "--ignore-daemonsets"}
+		command, drained := []string{"drain"}, a.nodes[:1]
+		if a.together {
+			drained = a.nodes
+		}
+		for _, node := range drained {
+			command = append(command, node.Name)
+		}
+		command = append(command, "--ignore-daemonsets")
 		if a.hasEmptyDir {
 			command = append(command, "--delete-emptydir-data")
 		}
 		step = action.Step{
-			Text: "Drain " + a.target.String(), Affects: joinParts("its Pods are evicted", a.destruction()), Undo: "uncordon it; the Pods do not move back",
+			Text: "Drain " + fields.Some(a.nodes, 3), Affects: joinParts("its Pods are evicted", a.destruction()), Undo: "uncordon it; the Pods do not move back",
 			Command: action.KubectlIn(a.target.Key(), command...),
 		}
 	case standsIn(a.reader, a.target):
-		step.Text, step.Action = "Uninstall "+a.target.String(), nil
+		step.Text, step.Action, step.Command = "Uninstall "+a.target.String(), nil, action.Helm(a.target.Key(), "uninstall", a.target.Name)
 	}
 	if afterDeletes {
 		step.OnlyIf = "the objects that were deleted above are gone"

@@ -20,11 +20,23 @@ func (a *Analysis) Report(items []answer.Item, refused bool) *answer.Impact {
 			if refused && item.State == answer.WouldBreak {
 				item.Causes[i].Next = nil
 			}
+			// On a Node these only follow from Pods that find no place. They are no surer than that, and have the same fix.
+			if cause := &item.Causes[i]; len(a.nodes) > 0 && item.State == answer.WouldBreak && cause.Confidence == answer.Certain && slices.Contains(lostBackend, cause.Code) {
+				cause.Confidence, cause.Next = answer.Likely, nil
+			}
 		}
 	}
 	a.review(items)
 	listed := a.listed()
 	report := &answer.Impact{Target: answer.RefTo(a.target), Drain: a.drain, Refused: refused, WouldDelete: make([]answer.Deleted, 0, len(listed))}
+	if a.drain {
+		for _, node := range a.nodes {
+			report.Nodes = append(report.Nodes, answer.RefTo(node))
+		}
+		if report.Together = a.together; a.stopsAt != nil {
+			report.StopsAt = answer.RefTo(a.stopsAt)
+		}
+	}
 	for _, m := range listed {
 		report.WouldDelete = append(report.WouldDelete, answer.Deleted{
 			Object: answer.RefTo(m.Object), DataLoss: m.loss != "", Reason: joinParts("it "+m.reason(), m.loss), Loss: m.loss, Type: m.Type,
@@ -43,9 +55,11 @@ func (a *Analysis) Report(items []answer.Item, refused bool) *answer.Impact {
 	return report
 }
 
+var lostBackend = []answer.Code{answer.NoEndpoints, answer.WebhookUnavailable, answer.APIServiceUnavailable, answer.ConversionWebhookUnavailable}
+
 func (a *Analysis) checked() []string {
 	if a.drain {
-		return []string{"disruption budgets", "Pods with no controller", "local storage", "room on the other Nodes", "Services that lose every Pod"}
+		return []string{"disruption budgets", "Pods with no controller", "local storage", "Jobs' retries", "room on the other Nodes", "Services and webhooks that lose every Pod"}
 	}
 	return []string{
 		"what goes with it", "volumes and snapshots", "finalizers and their controllers", "admission", "webhooks and APIs that it serves",
@@ -95,9 +109,9 @@ func (a *Analysis) noteReturn() {
 }
 
 func (a *Analysis) notChecked() []string {
-	skipped := a.skipped
+	skipped := slices.Compact(slices.Concat(a.skipped, a.unchecked))
 	if len(a.unknownCleanups) > 0 {
-		skipped = append(skipped, "what the cleanup behind these finalizers destroys: "+fields.Some(slices.Sorted(maps.Keys(a.unknownCleanups)), mostNamed))
+		skipped = append(skipped, "what the controllers of these destroy on a delete: "+fields.Some(slices.Sorted(maps.Keys(a.unknownCleanups)), mostNamed))
 	}
 	for _, r := range a.elsewhere[:min(len(a.elsewhere), mostNamed)] {
 		skipped = append(skipped, fmt.Sprintf("another cluster, where %s deletes %s; name it with --target-context", r.by, fields.Some(r.objects, 3)))

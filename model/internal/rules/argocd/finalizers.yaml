@@ -14,6 +14,7 @@
     appliesAs: [argocd-controller]
   waitsFor: the last Application of the project to go
   ifRemoved: its Applications unable to sync or to be deleted
+  destroysChecked: true
   usedBy: [{kind: Application.argoproj.io, namedAt: spec.project}]
   checked: name
 - finalizers:
@@ -27,6 +28,7 @@
     needs: [{kind: AppProject.argoproj.io, namedAt: spec.project, withController: true}]
   waitsFor: the objects that the Application deployed to go
   ifRemoved: all that it deployed running, with nothing to manage it
+  destroysChecked: true
   checked: name
 - finalizers:
     - pre-delete-finalizer.argocd.argoproj.io

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/workload"
+	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rules/common"
@@ -16,11 +18,12 @@ const (
 	cascadeFinalizer = "resources-finalizer.argocd.argoproj.io"
 	syncOptions      = "argocd.argoproj.io/sync-options"
 	resourcePolicy   = "helm.sh/resource-policy"
+	approval         = "argocd.argoproj.io/deletion-approved"
 )
 
 var effects = []rule.Effect{{
 	Applies: rule.Is(application), How: "is deployed by", Delete: deployed,
-	Reads: reads.All(reads.Annotations(syncOptions, resourcePolicy),
+	Reads: reads.All(reads.Annotations(syncOptions, resourcePolicy), reads.Optional(reads.Annotations(approval), reads.Fields(application, "spec.syncPolicy.syncOptions")),
 		reads.Fields(application, "spec.destination.server,name", "status.resources.group,version,kind,namespace,name")),
 }}
 
@@ -76,25 +79,29 @@ func deployed(c *rule.Context) (result rule.Consequence) {
 	}
 	for _, ref := range inventory(c) {
 		member, _ := c.Get(ref.Key())
-		if why := whyKept(c.Object, member); why != "" {
+		if why := whyKept(c, member); why != "" {
 			result.Keeps = append(result.Keeps, rule.Kept{Object: member, Why: why})
 		} else {
 			result.Deletes = append(result.Deletes, ref.Key())
 		}
 	}
+	if appOption(c.Object) == "false" && !releaseOf(c).Known() {
+		result.Unchecked = []string{"whether Argo CD is 3.4 or later; an earlier one ignores Delete=false on " + c.Object.String() + ", and deletes all that it deployed"}
+	}
 	return result
 }
 
 // whyKept is empty for a member that a cascading delete takes along, and for one that is not visible.
-func whyKept(app, member *object.Object) string {
+func whyKept(c *rule.Context, member *object.Object) string {
+	app := c.Object
 	if member == nil {
 		return ""
 	}
-	options := strings.Split(strings.ReplaceAll(member.Annotations.Get(syncOptions), " ", ""), ",")
+
 	switch tracked := tracker(member); {
 	case member.Type.Kind == object.CRD:
 		return "Argo CD deletes no CRD with an Application"
-	case slices.Contains(options, "Delete=false"):
+	case deleteOption(c, member) == "false":
 		return "of the sync option Delete=false"
 	case member.Annotations.Get(resourcePolicy) == "keep":
 		return "of the annotation " + resourcePolicy
@@ -102,6 +109,29 @@ func whyKept(app, member *object.Object) string {
 		return "the Application " + tracked.Name + " has taken it over"
 	}
 	return ""
+}
+
+func releaseOf(c *rule.Context) workload.Release {
+	return workload.Version(cmp.Or(c.Engine.ControllerOf(c, object.Finalizer{Name: cascadeFinalizer}).Workload, &object.Object{}))
+}
+
+func optionIn(options string) string {
+	_, value, _ := strings.Cut(","+strings.NewReplacer(" ", "", `"`, ",").Replace(options), ",Delete=")
+	value, _, _ = strings.Cut(value, ",")
+	return value
+}
+
+func appOption(app *object.Object) string {
+	return optionIn(fields.Text(app, "spec.syncPolicy.syncOptions"))
+}
+
+// deleteOption is the value of the sync option Delete. From Argo CD 3.4, the Application's is the default.
+func deleteOption(c *rule.Context, member *object.Object) string {
+	own, inherited := optionIn(member.Annotations.Get(syncOptions)), appOption(c.Object)
+	if own != "" || inherited == "" || releaseOf(c).Known() && !releaseOf(c).AtLeast(3, 4) {
+		return own
+	}
+	return inherited
 }
 
 // leftRunning foresees that an Application without the finalizer goes alone.

@@ -2,23 +2,43 @@ package builtin
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rules/gates"
 	"github.com/holdup/holdup/model/object"
 )
 
-func unconvertibleCRDs(r *query.Reader, _ string) (crds []*object.Object) {
+func unconvertibleCRDs(r *query.Reader, namespace string) (crds []*object.Object) {
+	if r.Hypothetical() && namespace == "" {
+		return convertedCRDs(r)
+	}
 	for _, t := range gates.Unconvertible(r, "") {
 		if crd, _ := r.Get(t.CRD()); crd != nil {
 			crds = append(crds, crd)
 		}
 	}
 	return crds
+}
+
+// convertedCRDs leaves out the groups that serve one version, and so have nothing to convert. CRDs are large.
+func convertedCRDs(r *query.Reader) []*object.Object {
+	versions := map[string]int{}
+	apis, _ := r.ListFull(object.Key{Kind: object.APIService})
+	for _, api := range apis {
+		versions[fields.Text(api, "spec.group")]++
+	}
+	all, _ := r.List(object.Key{Kind: object.CRD})
+	return slices.DeleteFunc(slices.Clone(all), func(crd *object.Object) bool {
+		_, group, _ := strings.Cut(crd.Name, ".")
+		return crd.Body == nil && versions[group] == 1
+	})
 }
 
 // definedType returns the kind that the context's CRD defines, or nil where that is not known.
@@ -29,7 +49,11 @@ func definedType(c *rule.Context) *object.Type {
 }
 
 func deadConversion(c *rule.Context) (r rule.Result) {
-	if t := definedType(c); t != nil {
+	if t := definedType(c); c.Hypothetical() {
+		if cause, dead := gates.ConversionWouldFail(c.Reader, c.Object); dead {
+			r.AddCause(cause)
+		}
+	} else if t != nil {
 		if cause, dead := gates.ConversionFails(c.Reader, t); dead {
 			r.AddCause(cause)
 		}

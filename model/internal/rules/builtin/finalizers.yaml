@@ -5,6 +5,7 @@
   runs: controller-manager
   waitsFor: every object in the namespace to go, Pods first
   ifRemoved: the remaining content left behind, and closed to updates until the namespace is created again
+  destroysChecked: true
   requires: an answer from every API group
   checked: behaviour
 - finalizers: [foregroundDeletion]
@@ -12,12 +13,14 @@
   runs: controller-manager
   waitsFor: the dependents that block their owner's deletion to go
   ifRemoved: dependents that outlive their owner until they are collected in the background
+  destroysChecked: true
   checked: behaviour
 - finalizers: [orphan]
   controller: the garbage collector
   runs: controller-manager
   waitsFor: its owner reference to be taken off each dependent
   ifRemoved: dependents that still name it, which are then deleted instead of kept
+  destroysChecked: true
   requires: updates to the dependents to be admitted
   checked: behaviour
 - finalizers: [kubernetes.io/pvc-protection]
@@ -25,18 +28,21 @@
   runs: controller-manager
   waitsFor: every scheduled Pod that mounts the claim to go, finished ones too
   ifRemoved: a volume that may be reclaimed, with its data, while a Pod still mounts it
+  destroysChecked: true
   checked: behaviour
 - finalizers: [kubernetes.io/pv-protection]
   controller: the volume protection controller
   runs: controller-manager
   waitsFor: the volume to be released by its claim
   ifRemoved: a claim that has lost its volume, and possibly a disk that nothing tracks
+  destroysChecked: true
   checked: behaviour
 - finalizers: [kubernetes.io/pv-controller]
   controller: the persistent volume controller
   runs: controller-manager
   waitsFor: the storage behind the volume to be deleted
   ifRemoved: a disk that nothing tracks and that is still paid for
+  destroysChecked: true
   checked: behaviour
 - finalizers: [kubernetes.io/vac-protection]
   controller: the volume attributes class protection controller
@@ -49,6 +55,7 @@
   runs: controller-manager
   waitsFor: the Pod's outcome to be counted in its Job's status
   ifRemoved: a Job that miscounts its Pods and may run the work again
+  destroysChecked: true
   checked: behaviour
 - finalizers: [networking.k8s.io/service-cidr-finalizer]
   controller: the ServiceCIDR controller
@@ -72,12 +79,14 @@
   runs: outside
   waitsFor: every object of this kind to go, in all namespaces
   ifRemoved: objects hidden in etcd, which come back if the CRD is installed again
+  destroysChecked: true
   checked: behaviour
 - finalizers: [service.kubernetes.io/load-balancer-cleanup]
   controller: the cloud controller manager
   runs: outside
   waitsFor: the cloud to delete the load balancer
   ifRemoved: a load balancer and its address, still paid for
+  destroysChecked: true
   requires: cloud credentials that may delete the load balancer
   balancer: true
   checked: behaviour
@@ -88,22 +97,26 @@
   <<: &attacher {controller: the CSI driver's attacher, runs: anywhere}
   waitsFor: the driver to detach the disk from the node
   ifRemoved: a disk that stays attached to its old node, and may not attach elsewhere
+  destroysChecked: true
   needs: [{kind: PersistentVolume, namedAt: spec.source.persistentVolumeName}]
   checked: behaviour
 - finalizers: [external-attacher/*]
   <<: *attacher
   waitsFor: the volume's last VolumeAttachment to go
   ifRemoved: attachments that can no longer be detached, and a disk held by its old node
+  destroysChecked: true
   checked: behaviour
 - finalizers: [external-provisioner.volume.kubernetes.io/finalizer]
   <<: &provisioner {controller: the CSI driver's provisioner, runs: anywhere}
   waitsFor: the driver to delete the disk, once it is released and detached
   ifRemoved: a disk that nothing tracks and that is still paid for
+  destroysChecked: true
   checked: behaviour
 - finalizers: [provisioner.storage.kubernetes.io/cloning-protection]
   <<: *provisioner
   waitsFor: the claims that are being cloned from it to be provisioned
   ifRemoved: a clone that fails for lack of its source
+  destroysChecked: true
   checked: behaviour
 - finalizers: [provisioner.storage.kubernetes.io/volumesnapshot-as-source-protection]
   <<: *provisioner
@@ -123,6 +136,7 @@
   <<: *snapshots
   waitsFor: the claims that are being restored from it to be provisioned
   ifRemoved: a restore that fails for lack of its snapshot
+  destroysChecked: true
   checked: behaviour
 - finalizers: [snapshot.storage.kubernetes.io/volumesnapshot-in-group-protection]
   <<: *snapshots
@@ -133,6 +147,7 @@
   <<: *snapshots
   waitsFor: its VolumeSnapshotContent to go
   ifRemoved: the VolumeSnapshotContent, and the snapshot in the storage system
+  destroysChecked: true
   checked: behaviour
 - finalizers: [snapshot.storage.kubernetes.io/volumesnapshotcontent-bound-protection]
   controller: the CSI driver's snapshotter
@@ -140,4 +155,5 @@
   runs: anywhere
   waitsFor: its VolumeSnapshot to be deleted, and then the driver to delete the stored snapshot
   ifRemoved: a stored snapshot that nothing tracks and that is still paid for
+  destroysChecked: true
   checked: behaviour

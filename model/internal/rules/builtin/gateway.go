@@ -19,7 +19,7 @@ var (
 	grantReads = reads.Fields(referenceGrant, "spec.from.group,kind,namespace", "spec.to.group,kind,name")
 )
 
-// routeNeeds returns a route's backends and Gateways, a Gateway's class and certificates, and the grants that allow them.
+// routeNeeds returns a route's backends and Gateways, a Gateway's class and certificates, and the grants that it loses.
 func routeNeeds(c *rule.Context) (keys []object.Key) {
 	o := c.Object
 	for _, reference := range []struct {
@@ -39,8 +39,8 @@ func routeNeeds(c *rule.Context) (keys []object.Key) {
 			keys = append(keys, key)
 			// A Gateway itself says which namespaces may attach routes, so a parent needs no grant.
 			if key.Namespace != o.Namespace && reference.usual != fields.Gateway {
-				if grants := grantsOf(c, key); len(grants) == 1 {
-					keys = append(keys, grants[0].Key())
+				if c.Store().Lost(referenceGrant) && len(grantsOf(c, key)) == 0 {
+					keys = append(keys, rule.Deletes(grantsOf(&rule.Context{Reader: c.Over(c.Store().Base()), Object: o}, key)).Deletes...)
 				}
 			}
 		})

@@ -85,9 +85,7 @@ func deadAPI(c *rule.Context) (r rule.Result) {
 }
 
 func deadWebhook(c *rule.Context) (r rule.Result) {
-	if cause, dead := gates.DeadHooks(c.Reader, c.Object); dead {
-		r.AddCause(cause.WithFirstEvidence("It matches deletes or updates, so it will block the next deletion that it sees"))
-	}
+	r.AddCause(gates.DeadHooks(c.Reader, c.Object)...)
 	return r
 }
 

@@ -2,6 +2,7 @@
   <<: &capi {controller: Cluster API, workloads: [capi-controller-manager], leases: [controller-leader-election-capi]}
   waitsFor: the workers to go, then the control plane, then the infrastructure
   ifRemoved: whatever is left of the cluster running, which may be all of it
+  destroysChecked: true
   destroys: the whole cluster that it stands for
   pausedBy: [{annotation: cluster.x-k8s.io/paused}, {field: spec.paused, value: "true"}]
   usedBy: [{kind: Machine.cluster.x-k8s.io, label: cluster.x-k8s.io/cluster-name, deleted: true}]
@@ -13,6 +14,7 @@
       needs: [{kind: Cluster.cluster.x-k8s.io, namedAt: spec.clusterName, label: cluster.x-k8s.io/cluster-name, owner: true, pausedAt: spec.paused}]
   waitsFor: its hooks to clear, its node to be drained, its volumes detached and its instance deleted
   ifRemoved: a node that was never drained, and possibly its instance
+  destroysChecked: true
   destroys: its instance, with the local disks
   checked: behaviour
 - finalizers: [cluster.x-k8s.io/machinedeployment, cluster.x-k8s.io/machineset]

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
@@ -67,6 +68,10 @@ func Missing(c *rule.Context, key object.Key, purpose string) finding.Finding {
 	who, state, evidence, closed := "Cleanup of "+c.Object.String(), "and it does not exist", key.String()+" does not exist", c.NamespaceTerminating(key)
 	var next []action.Step
 	switch {
+	case c.Removed(key):
+		who, cause.Actor, cause.Title, cause.Detail, purpose = c.Object.String(), answer.User, "Loses "+key.String(), "would be deleted", ""
+		state, evidence = "which would be deleted", "The request deletes it"
+		next = []action.Step{{Text: "Change what names " + key.String() + ", so that it no longer needs it", Command: action.Kubectl(c.Object.Key(), "describe")}}
 	case !c.Deleting(c.Object):
 		who, cause.Actor, next = c.Object.String(), answer.User, []action.Step{{Text: "Create " + key.String() + ", or correct the name that refers to it"}}
 		if closed {
@@ -89,7 +94,7 @@ func Missing(c *rule.Context, key object.Key, purpose string) finding.Finding {
 		}}
 	}
 	cause.Text = func() finding.Text {
-		return finding.Text{Summary: fmt.Sprintf("%s needs %s %s, %s.", who, key, purpose, state), Evidence: []string{evidence}, Next: next}
+		return finding.Text{Summary: fmt.Sprintf("%s needs %s, %s.", who, strings.TrimSpace(key.String()+" "+purpose), state), Evidence: []string{evidence}, Next: next}
 	}
 	return cause
 }

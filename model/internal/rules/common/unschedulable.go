@@ -16,6 +16,8 @@ import (
 var fixes = map[scheduling.Constraint]string{
 	scheduling.NoNodes:      "Add a Node",
 	scheduling.NodeSelector: "Correct the node selector or affinity, or add a Node with those labels",
+	scheduling.NodeName:     "Take nodeName out of the Pod template",
+	scheduling.Device:       "Add a Node that has such a device",
 	scheduling.VolumeZone:   "Add a Node where the volume is, or let the Pod use one there; a volume cannot move",
 	scheduling.Taint:        "Add a toleration for the taint, or let the Pod use other Nodes",
 	scheduling.NodeSize:     "Lower the request, or add a larger Node",

@@ -39,6 +39,10 @@ func externalResource(c *rule.Context) rule.Consequence {
 	c.EnsureBody(c.Object)
 	policies := fields.Get(c.Object, managementPolicies)
 	mayDelete := slices.ContainsFunc(policies.Array(), func(policy gjson.Result) bool { return policy.Str == "*" || policy.Str == "Delete" })
+	// The deletion policy Orphan wins only over the default list, ["*"].
+	if slices.ContainsFunc(policies.Array(), func(policy gjson.Result) bool { return policy.Str == "Delete" }) {
+		return rule.Consequence{Loss: "its cleanup destroys its external resource, because its managementPolicies list Delete"}
+	}
 	return rule.Consequence{NoLoss: policies.IsArray() && !mayDelete}
 }
 

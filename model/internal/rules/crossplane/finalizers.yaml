@@ -4,6 +4,7 @@
   notWorkloads: [crossplane, crossplane-rbac-manager]
   waitsFor: the provider to delete the external resource
   ifRemoved: an external resource that nothing tracks and that is still paid for
+  destroysChecked: true
   destroys: its external resource
   keptBy: [{field: spec.deletionPolicy, value: Orphan}]
   requires: its ProviderConfig and the credentials named there
@@ -14,6 +15,7 @@
   notWorkloads: [crossplane, crossplane-rbac-manager]
   waitsFor: the last managed resource that uses this configuration to go
   ifRemoved: managed resources without the credentials to delete themselves
+  destroysChecked: true
 - finalizers: [composite.apiextensions.crossplane.io]
   <<: &crossplane
     controller: Crossplane
@@ -22,10 +24,12 @@
     pausedBy: [*crossplanePause]
   waitsFor: a final pass of the controller
   ifRemoved: little, as the garbage collector deletes the composed resources
+  destroysChecked: true
 - finalizers: [finalizer.apiextensions.crossplane.io]
   <<: *crossplane
   waitsFor: the claim's composite resource to be deleted
   ifRemoved: the composite resource and everything it composed
+  destroysChecked: true
 - finalizers: [defined.apiextensions.crossplane.io]
   <<: *crossplane
   waitsFor: the composite resources of this definition to go, and then their CRD

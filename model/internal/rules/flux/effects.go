@@ -40,6 +40,7 @@ func pruned(c *rule.Context) (result rule.Consequence) {
 		}
 	}
 	if c.Object.Type.Kind == helmRelease {
+		result.Unchecked = []string{"what the delete hooks of " + c.Object.String() + " do, if its chart has any"}
 		release := object.Key{Cluster: o.cluster, Namespace: o.Status.StorageNamespace, Name: o.release().Name}
 		result.Afterwards = rule.Deletes(helm.Revisions(c.Reader, release)).Deletes
 	}

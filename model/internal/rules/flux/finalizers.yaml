@@ -7,6 +7,7 @@
   leases: [helm-controller-leader-election*]
   waitsFor: the Helm release to be uninstalled
   ifRemoved: the release installed, with all its objects and its HelmChart
+  destroysChecked: true
   requires: an account that may delete the release's objects
   checked: behaviour
 - finalizers: [finalizers.fluxcd.io]
@@ -17,6 +18,7 @@
   leases: [kustomize-controller-leader-election*]
   waitsFor: the objects in its inventory to be pruned
   ifRemoved: all that it applied in place, with nothing to manage it
+  destroysChecked: true
   requires: an account that may delete those objects, and its kubeconfig if it names one
   checked: behaviour
 - finalizers: [finalizers.fluxcd.io]
@@ -25,6 +27,7 @@
   workloads: [source-controller]
   waitsFor: its stored artifacts to be deleted
   ifRemoved: some files in the controller's cache
+  destroysChecked: true
   checked: name
 - finalizers: [finalizers.fluxcd.io]
   kinds: ["*.notification.toolkit.fluxcd.io"]
@@ -33,18 +36,21 @@
   <<: &fluxState
     waitsFor: the controller to drop what it stored for the object
     ifRemoved: nothing worse than stale cached data
+  destroysChecked: true
   checked: name
 - finalizers: [finalizers.fluxcd.io]
   kinds: [ImageUpdateAutomation.image.toolkit.fluxcd.io]
   controller: Flux's image-automation-controller
   workloads: [image-automation-controller]
   <<: *fluxState
+  destroysChecked: true
   checked: name
 - finalizers: [finalizers.fluxcd.io]
   kinds: ["*.image.toolkit.fluxcd.io"]
   controller: Flux's image-reflector-controller
   workloads: [image-reflector-controller]
   <<: *fluxState
+  destroysChecked: true
   checked: name
 - finalizers: [finalizers.fluxcd.io]
   controller: the Flux controller of this API group

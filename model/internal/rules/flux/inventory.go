@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/rules/helm"
 	"github.com/holdup/holdup/model/object"
@@ -75,6 +76,10 @@ func (o owner) isNamedBy(member *object.Object) bool {
 func (o owner) spares(member *object.Object) bool {
 	kind := o.Object.Type.Kind
 	moved := kind == kustomization && labelledOwner(member, kind).Name != "" && !o.isNamedBy(member)
+	// Earlier releases ignore such an object when they apply, and still delete it.
+	if release := workload.Version(cmp.Or(o.controller, &object.Object{})); kind == kustomization && release.Known() && !release.AtLeast(1, 9) {
+		return moved || marked(member, "prune", "disabled") || marked(member, "reconcile", "disabled")
+	}
 	return moved || keptOnPurpose(member, kind)
 }
 
@@ -107,9 +112,10 @@ func keptOnPurpose(o *object.Object, owner object.Kind) bool {
 	if owner == helmRelease {
 		return helm.Keeps(o)
 	}
-	marked := func(name, value string) bool {
-		name = kustomization.Group + "/" + name
-		return strings.EqualFold(o.Labels.Get(name), value) || strings.EqualFold(o.Annotations.Get(name), value)
-	}
-	return marked("prune", "disabled") || marked("reconcile", "disabled") || marked("ssa", "ignore")
+	return marked(o, "prune", "disabled") || marked(o, "reconcile", "disabled") || marked(o, "ssa", "ignore")
+}
+
+func marked(o *object.Object, name, value string) bool {
+	name = kustomization.Group + "/" + name
+	return strings.EqualFold(o.Labels.Get(name), value) || strings.EqualFold(o.Annotations.Get(name), value)
 }

@@ -37,6 +37,8 @@ func DeadAPI(r *query.Reader, api *object.Object) (finding.Finding, bool) {
 	evidence := fields.Describe(available)
 	if r.WouldDelete(api.Peer(object.Service, service.Namespace, service.Name)) && !r.WouldDelete(api.Key()) {
 		evidence = "It would be left without its backend"
+	} else if r.Hypothetical() && backendOf(r, api, service).dead {
+		return foreseen(r, apiUnavailable(r, api.Key(), "It is an aggregated API", backendOf(r, api, service)), "Discovery would fail, and no namespace could finish deleting."), true
 	} else if available.Status != "False" {
 		return finding.Finding{}, false
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/rule/action"
+	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/object"
 )
@@ -36,13 +37,15 @@ func backendOf(r *query.Reader, user *object.Object, ref *admissionv1.ServiceRef
 	}
 	service, presence := r.GetFull(key)
 	switch {
+	case r.Removed(key), r.Removed(user.Peer(fields.Endpoints, key.Namespace, key.Name)):
+		return backend{true, []string{"Its backend, " + key.String() + ", is deleted or loses every Pod"}, []action.Step{removeFirst(user)}}
 	case presence == answer.Absent:
 		return backend{true, []string{"Its " + key.String() + " does not exist"}, []action.Step{restore}}
 	case service == nil:
 		return backend{evidence: []string{"Its backend is " + key.String()}, next: []action.Step{restore}}
 	case r.WouldDelete(key):
 		return backend{true, []string{"Its " + key.String() + " goes in the same deletion"}, []action.Step{{Text: "Delete what needs the webhook first, and its backend last"}}}
-	case !WithoutEndpoints(r, service):
+	case r.Hypothetical(), !WithoutEndpoints(r, service):
 		return backend{evidence: []string{"Its backend is " + key.String() + ", which is not shown to be down"}, next: []action.Step{restore}}
 	}
 	dead := backend{true, []string{"Its " + key.String() + " has no ready endpoint"}, []action.Step{restore}}
@@ -95,4 +98,33 @@ func explain(r *query.Reader, b *backend, service *object.Object) {
 			b.evidence, b.next = append(b.evidence, w.String()+" is scaled to zero"), []action.Step{common.ScaleUp(r, w)}
 		}
 	}
+}
+
+// removeFirst is the step, in a preflight, for a registration that would outlive its backend.
+func removeFirst(o *object.Object) action.Step {
+	if o.Type.Kind == object.CRD {
+		return action.Step{
+			Text: "Delete " + o.String() + " while its webhook and its controller still run", OnlyIf: "every object of this kind is meant to go",
+			Affects: "the kind disappears", Action: action.Delete(answer.RefTo(o)), Undo: "none; applying it again does not bring its objects back",
+		}
+	}
+	affects := "every request that its webhooks match passes unchecked"
+	if o.Type.Kind == object.APIService {
+		affects = "its API disappears, for every client"
+	}
+	return action.Step{
+		Text: "Remove " + o.String() + " before its backend, after saving it", OnlyIf: "the backend is meant to go permanently",
+		Affects: affects, Action: &answer.Action{Verb: answer.Delete, Object: answer.RefTo(o), Restorable: true},
+	}
+}
+
+// foreseen words a finding for a backend that the request of a preflight takes away. Effect is a sentence.
+func foreseen(r *query.Reader, cause finding.Finding, effect string) finding.Finding {
+	if !r.Hypothetical() {
+		return cause
+	}
+	cause.Title, cause.Detail = cause.Object.Kind+" "+cause.Object.Name+" loses its backend", "would have no backend"
+	return cause.Amend(func(text *finding.Text) {
+		text.Summary, text.Next = cause.Object.String()+" would lose its backend. "+effect, text.Next[:1]
+	})
 }

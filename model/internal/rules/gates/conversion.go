@@ -86,3 +86,12 @@ func conversionFails(r *query.Reader, key object.Key, evidence string) (finding.
 		},
 	}, true
 }
+
+// ConversionWouldFail returns the finding, in a preflight, for a CRD whose conversion webhook loses its backend.
+func ConversionWouldFail(r *query.Reader, crd *object.Object) (finding.Finding, bool) {
+	if !backendOf(r, crd, object.As[crdBody](crd).Spec.Conversion.Webhook.ClientConfig.Service).dead {
+		return finding.Finding{}, false
+	}
+	cause, fails := conversionFails(r, crd.Key(), "It converts by webhook")
+	return foreseen(r, cause, "Objects stored in another version could be neither listed nor deleted."), fails
+}

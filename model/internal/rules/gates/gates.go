@@ -177,16 +177,23 @@ func unseen(r *query.Reader, h admission.Hook, t admission.Request) finding.Find
 	})
 }
 
-// DeadHooks returns the cause, if a webhook of the configuration would block a deletion.
-func DeadHooks(r *query.Reader, config *object.Object) (finding.Finding, bool) {
+// DeadHooks returns the cause, if a webhook of the configuration would block a deletion. In a preflight every webhook counts.
+func DeadHooks(r *query.Reader, config *object.Object) (causes []finding.Finding) {
 	for _, h := range admission.HooksOf(config) {
-		if h.FailsClosed() && h.SeesDeletions() {
-			if cause, dead := deadHook(r, h); dead {
-				return cause, true
-			}
+		if !r.Hypothetical() && (!h.FailsClosed() || !h.SeesDeletions()) {
+			continue
+		}
+		switch cause, dead := deadHook(r, h); {
+		case !dead:
+		case !r.Hypothetical():
+			return []finding.Finding{cause.WithFirstEvidence("It matches deletes or updates, so it will block the next deletion that it sees")}
+		case h.FailsClosed():
+			causes = append(causes, foreseen(r, cause, "Webhook "+h.Name+" fails closed, so every request that it matches would be refused."))
+		default:
+			causes = append(causes, foreseen(r, cause, "Webhook "+h.Name+" fails open, so every request that it matches would pass unchecked."))
 		}
 	}
-	return finding.Finding{}, false
+	return causes
 }
 
 // Reaches reports whether a dead webhook of the configuration matches the deletion of the namespace, or of a kind that it holds.

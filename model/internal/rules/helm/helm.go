@@ -1,4 +1,4 @@
-// Package helm knows the marks that Helm puts on a release's objects. The release's Secret is never read.
+// Package helm knows the marks that Helm puts on a release's objects, and the labels of its Secrets. Their data is read only with the user's consent.
 package helm
 
 import (
@@ -18,10 +18,11 @@ var Release = object.Kind{Group: "helm.sh", Name: "Helm release"}
 
 // System is Helm.
 var System = rule.System{
-	Reads:     reads.Annotations(releaseName, releaseNamespace),
-	Effects:   effects,
-	Managers:  map[object.Kind]rule.Manager{Release: advise},
-	Relations: relation.Table{Marks: []relation.Mark{{Tool: "Helm", Manager: releaseOf}}},
+	Reads:       reads.Annotations(releaseName, releaseNamespace),
+	SecretReads: reads.Derive(reads.KindsOf(object.Secret), "manifest", manifestIn),
+	Effects:     effects,
+	Managers:    map[object.Kind]rule.Manager{Release: advise},
+	Relations:   relation.Table{Marks: []relation.Mark{{Tool: "Helm", Manager: releaseOf}}},
 }
 
 func releaseOf(o *object.Object) object.Key {

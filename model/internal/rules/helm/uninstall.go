@@ -1,6 +1,8 @@
 package helm
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -18,7 +20,7 @@ const (
 )
 
 var effects = []rule.Effect{{
-	Applies: rule.Is(Release), Reads: reads.Annotations(releaseName, releaseNamespace, resourcePolicy, hook),
+	Applies: rule.Is(Release), Reads: reads.All(reads.Annotations(releaseName, releaseNamespace, resourcePolicy, hook), reads.Optional(reads.Annotations(resourcePolicy+reads.SetBy))),
 	How: "is part of", Delete: uninstall, StandIn: standIn,
 }}
 
@@ -57,14 +59,46 @@ func Revisions(r *query.Reader, release object.Key) (revisions []*object.Object)
 	return revisions
 }
 
+// uninstall goes by the newest revision, whatever its status, as Helm does.
 func uninstall(c *rule.Context) rule.Consequence {
-	result := rule.Deletes(Revisions(c.Reader, c.Object.Key()))
-	for _, member := range marked(c.Reader, c.Object.Key()) {
-		if why := whyKept(member); why != "" {
-			result.Keeps = append(result.Keeps, rule.Kept{Object: member, Why: why})
-		} else {
-			result.Deletes = append(result.Deletes, member.Key())
+	release, revisions := c.Object.Key(), Revisions(c.Reader, c.Object.Key())
+	result, members := rule.Deletes(revisions), marked(c.Reader, release)
+	var entries []entry
+	if len(revisions) > 0 {
+		last := revisions[len(revisions)-1]
+		if entries = stored(c.Reader, last); entries == nil && last.Labels.Get("status") != "deployed" && last.Labels.Has("status") {
+			result.Unchecked = append(result.Unchecked, fmt.Sprintf("what stays behind: Helm deletes only what its newest revision lists, and revision %d is %s", numberOf(last), last.Labels.Get("status")))
 		}
+	}
+	if entries == nil {
+		why := "--read-secrets reads them"
+		if c.ReadsSecrets() {
+			why = "they cannot be read"
+		}
+		result.Unchecked = append(result.Unchecked, "its delete hooks, and the stored manifest by which Helm decides; "+why)
+		for _, member := range members {
+			if why := whyKept(member); why != "" {
+				result.Keeps = append(result.Keeps, rule.Kept{Object: member, Why: why})
+			} else {
+				result.Deletes = append(result.Deletes, member.Key())
+			}
+		}
+		return result
+	}
+	why := map[object.Key]string{}
+	for _, e := range entries[1:] {
+		switch key := c.Scoped(e.key(release)); {
+		case strings.Contains(e.Hook, "-delete"):
+			result.Unchecked = append(result.Unchecked, "what its delete hook "+key.String()+" does")
+		case e.Hook != "":
+		case e.Kept:
+			why[key] = "of the annotation " + resourcePolicy
+		default:
+			result.Deletes = append(result.Deletes, key)
+		}
+	}
+	for _, member := range members {
+		result.Keeps = append(result.Keeps, rule.Kept{Object: member, Why: cmp.Or(why[member.Key()], "the newest revision does not list it")})
 	}
 	return result
 }
@@ -73,8 +107,10 @@ func uninstall(c *rule.Context) rule.Consequence {
 func Keeps(o *object.Object) bool { return whyKept(o) != "" }
 
 func whyKept(o *object.Object) string {
+	setBy := o.Annotations.Get(resourcePolicy + reads.SetBy)
 	switch {
-	case o.Annotations.Has(resourcePolicy): // Helm leaves the object whatever the value
+	// Helm leaves the object whatever the value. It reads its own manifest, and so does not see what was added by hand.
+	case o.Annotations.Has(resourcePolicy) && (setBy == "" || slices.ContainsFunc(strings.Split(setBy, ", "), isHelm)):
 		return "of the annotation " + resourcePolicy
 	case o.Annotations.Has(hook):
 		return "Helm leaves what its hooks made"

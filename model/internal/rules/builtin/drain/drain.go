@@ -40,10 +40,13 @@ func Pods(r *query.Reader, cluster, node string) []*object.Object {
 	if node == "" {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(relation.PodsOn(r, cluster, node)), func(pod *object.Object) bool {
-		return pod.Annotations.Has(corev1.MirrorPodAnnotationKey) || workload.Finished(pod) ||
-			slices.ContainsFunc(pod.Owners, func(owner object.Owner) bool { return owner.Kind == fields.DaemonSet })
-	})
+	return slices.DeleteFunc(slices.Clone(relation.PodsOn(r, cluster, node)), Stays)
+}
+
+// Stays reports whether a drain need not move a Pod.
+func Stays(pod *object.Object) bool {
+	return pod.Annotations.Has(corev1.MirrorPodAnnotationKey) || workload.Finished(pod) ||
+		slices.ContainsFunc(pod.Owners, func(owner object.Owner) bool { return owner.Kind == fields.DaemonSet })
 }
 
 // Check is the rule for a finalizer that drains its object's Node.

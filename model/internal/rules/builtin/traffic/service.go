@@ -23,6 +23,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/anew"
 	"github.com/holdup/holdup/model/internal/rules/builtin/pods"
 	"github.com/holdup/holdup/model/object"
 )
@@ -45,7 +46,7 @@ var (
 // while there are none, so it is looked at only where a chain leads to it.
 func Services(r *query.Reader, namespace string) []*object.Object {
 	all, _ := r.List(object.Key{Kind: object.Service, Namespace: namespace})
-	return slices.DeleteFunc(slices.Clone(all), func(o *object.Object) bool { return len(o.Owners) > 0 })
+	return slices.DeleteFunc(slices.Clone(all), func(o *object.Object) bool { return len(o.Owners) > 0 && !r.Hypothetical() })
 }
 
 type serviceKey struct{ service *object.Object }
@@ -66,12 +67,14 @@ func withoutEndpoints(c *rule.Context) (r rule.Result) {
 	}
 	c.EnsureTroubledPods(service.Key())
 	selected, complete := relation.Matching(c.Reader, service.Peer(object.Pod, service.Namespace, ""), relation.SelectorOf(service))
-	if serving := slices.DeleteFunc(slices.Clone(selected), func(pod *object.Object) bool { return !pods.Serves(c, pod) }); len(serving) > 0 {
+	if serving := slices.DeleteFunc(slices.Clone(selected), func(pod *object.Object) bool {
+		return !pods.Serves(c, pod) || c.Hypothetical() && anew.Stops(c, workload.Top(c.Reader, pod))
+	}); len(serving) > 0 {
 		return unnamedPorts(c, serving)
 	}
 	behind := workload.Tops(c.Reader, selected)
 	if len(selected) == 0 {
-		if behind = meantFor(c); len(behind) == 0 && complete && !c.HasGaps() && !c.Pending && c.Serves(service.Type.Cluster, object.Pod) {
+		if behind = meantFor(c); len(behind) == 0 && (complete && !c.HasGaps() && !c.Pending || c.Store().Lost(object.Pod) && c.Store().LostIn(service.Namespace)) && c.Serves(service.Type.Cluster, object.Pod) {
 			r.AddCause(selectsNothing(c))
 		}
 	} else if spec.PublishNotReadyAddresses {
@@ -159,6 +162,18 @@ func nearestLabels(selector labels.Set, candidates []*object.Object) (nearest *o
 
 func selectsNothing(c *rule.Context) finding.Finding {
 	service := c.Object
+	if c.Hypothetical() {
+		return finding.Finding{
+			Code: answer.NoEndpoints, Object: c.Self(), Confidence: answer.Certain, Title: "Service loses every Pod", Detail: "would have no endpoints",
+			Text: func() finding.Text {
+				return finding.Text{
+					Summary:  service.String() + " would have no endpoints: every Pod that it selects goes, and none takes its place.",
+					Evidence: []string{"It selects " + relation.SelectorOf(service).String()},
+					Next:     []action.Step{{Text: "Start other Pods behind the Service, or move its clients elsewhere", OnlyIf: "the Service still has clients"}},
+				}
+			},
+		}
+	}
 	neighbours, _ := c.List(service.Peer(object.Pod, service.Namespace, ""))
 	neighbours = slices.Concat(neighbours, workloadsBeside(c))
 	return finding.Finding{
