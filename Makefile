@@ -1,7 +1,8 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test unit race race-unit lint bench fuzz docs demo picture completions snapshot clean
+.PHONY: help build test unit differential race race-unit lint bench fuzz docs demo picture completions snapshot clean
 
 FUZZTIME ?= 1m
+SEEDS ?= 300
 CONCURRENT = ./kube/... ./ui/internal/session ./ui/internal/metrics ./ui/internal/console ./ui/internal/cli
 
 help: ## list the targets
@@ -16,6 +17,9 @@ test: unit ## run all tests, the end-to-end ones on a real control plane
 
 unit: ## run the tests that need no control plane
 	go test $(TESTFLAGS) $$(go list ./... | grep -v /e2e)
+
+differential: ## compare preflight with real drains, deletes and uninstalls, on SEEDS generated clusters
+	go test -count=1 -timeout=2h -v -run TestPreflightAgainstTheTruth ./e2e -seeds $(SEEDS)
 
 race: ## run all tests under the race detector
 	$(MAKE) test TESTFLAGS=-race

@@ -125,3 +125,12 @@ func run(folder, program string, args ...string) error {
 	}
 	return nil
 }
+
+// Helm returns the path of the newest Helm of a major version, "3" or "4".
+func Helm(major string) (string, error) {
+	folder, err := cached("helm-"+major, fromConda("kubernetes-helm="+major))
+	if err != nil {
+		return "", fmt.Errorf("install micromamba: %w", err)
+	}
+	return filepath.Join(folder, "bin", "helm"), nil
+}
