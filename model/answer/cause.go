@@ -18,6 +18,8 @@ type Cause struct {
 	Evidence       List[string] `json:"evidence"`
 	HealsAlone     bool         `json:"healsAlone"`
 	LastProgressAt time.Time    `json:"lastProgressAt,omitzero"`
+	Since          time.Time    `json:"since,omitzero"`
+	Suspect        *Suspect     `json:"suspect,omitempty"`
 	Next           List[Step]   `json:"next"`
 	Chain          List[Link]   `json:"chain"`
 	// ChainOmits counts the links that were cut from the middle of a very long chain.

@@ -48,7 +48,16 @@ const (
 	SandboxFailing         Code = "SandboxFailing"
 	NoEndpoints            Code = "NoEndpoints"
 
-	ControlPlaneFailing Code = "ControlPlaneFailing"
+	TrafficBlocked        Code = "TrafficBlocked"
+	PortMismatch          Code = "PortMismatch"
+	NameNotResolved       Code = "NameNotResolved"
+	ScaledToZero          Code = "ScaledToZero"
+	DependencyUnreachable Code = "DependencyUnreachable"
+	AccountForbidden      Code = "AccountForbidden"
+	AlteredAtAdmission    Code = "AlteredAtAdmission"
+	AutoscalerFailing     Code = "AutoscalerFailing"
+	AutoscalerAtLimit     Code = "AutoscalerAtLimit"
+	ControlPlaneFailing   Code = "ControlPlaneFailing"
 )
 
 // CodeInfo is what is known of a code, whatever its object.
@@ -105,6 +114,15 @@ var codes = []CodeInfo{
 	{Code: SandboxFailing, Actor: Operator},
 	{Code: NoEndpoints, Actor: User},
 
+	{Code: TrafficBlocked, Actor: User},
+	{Code: PortMismatch, Actor: User},
+	{Code: NameNotResolved, Actor: User},
+	{Code: ScaledToZero, Actor: User},
+	{Code: DependencyUnreachable, Actor: User},
+	{Code: AccountForbidden, Actor: User},
+	{Code: AlteredAtAdmission, Actor: Operator},
+	{Code: AutoscalerFailing, Actor: Operator},
+	{Code: AutoscalerAtLimit, Actor: Operator},
 	{Code: ControlPlaneFailing, Actor: Operator},
 }
 

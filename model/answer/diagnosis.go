@@ -43,6 +43,8 @@ type Question struct {
 	Events bool
 	// Logs lets the answer about the focused objects read every log along its way, those of controllers too.
 	Logs bool
+	// Reach asks about one call.
+	Reach *Reach
 	// Preflight is an object whose deletion is to be tried out.
 	Preflight object.Key
 	// Drain tries out a drain of the Node that Preflight names, in place of its deletion.
@@ -72,6 +74,8 @@ type Diagnosis struct {
 	Focus        []Focus
 	Preflight    []Item
 	Index        []*object.Object
+	// Reach is nil unless both of its objects are found.
+	Reach *Item
 	// Impact is the rest of a preflight's answer. It is nil until the target is found.
 	Impact *Impact
 	// Health has an entry for each object that it was asked of, once its body is known.

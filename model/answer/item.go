@@ -71,6 +71,11 @@ type Item struct {
 	Remediation *Remediation `json:"remediation,omitempty"`
 	// Changes are the latest writes to the chain, its owners and its configuration, oldest first. Only a Focus has them.
 	Changes []Transition `json:"changes,omitempty"`
+	// Path, Leads and NotChecked are likewise those of a Focus. Verdict answers a Reach.
+	Path       List[Hop]    `json:"path,omitzero"`
+	Leads      List[Lead]   `json:"leads,omitzero"`
+	NotChecked []string     `json:"notChecked,omitempty"`
+	Verdict    Reachability `json:"verdict,omitempty"`
 	// AgeIsLowerBound is set where a dump may have read the object later than the time of the answer.
 	AgeIsLowerBound bool `json:"ageIsLowerBound,omitempty"`
 	// CausesOmitted is how many causes, at least, were cut from a very long list.

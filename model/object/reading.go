@@ -69,6 +69,8 @@ type LogLine struct {
 	Text  string    `json:"text"`
 	At    time.Time `json:"at,omitzero"`
 	Error bool      `json:"error,omitempty"`
+	// Repeats counts, among Failures, the earlier lines that tell of the same.
+	Repeats int `json:"repeats,omitempty"`
 }
 
 // Reading is what a source derived from a Probe. It replaces the one before.

@@ -8,6 +8,7 @@ import (
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/store"
 	"github.com/holdup/holdup/model/internal/engine/impact"
+	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -58,6 +59,10 @@ func (e *Engine) worse(before *Engine, o *object.Object) (item answer.Item) {
 	item, earlier := e.itemOf(o), before.nodeOf(o)
 	before.explore(earlier)
 	item.State, item.Causes = answer.WouldBreak, slices.DeleteFunc(item.Causes, func(cause answer.Cause) bool {
+		// A workload that already has a Pod with no place is worse off with one more.
+		if slices.ContainsFunc(e.assumed[o], func(f finding.Finding) bool { return f.ID() == cause.ID() }) {
+			return false
+		}
 		return slices.Contains(foreseenElsewhere, cause.Code) || slices.ContainsFunc(earlier.summary.routes, func(r *route) bool { return r.end.ID() == cause.ID() })
 	})
 	return item

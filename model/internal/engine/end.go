@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/rule"
@@ -21,6 +22,7 @@ type end struct {
 	waitsFor, heldBy string
 	team             string
 	provisional      bool
+	since            time.Time
 	// notes are evidence from beside the finding, and releasable the finalizers whose removal is offered.
 	notes      []string
 	releasable []answer.Finalizer
@@ -38,6 +40,7 @@ type renderedText struct {
 
 func (e *Engine) newEnd(n *node, c *rule.Context, f finding.Finding, result *rule.Result) *end {
 	made := &end{Finding: e.withAdvice(c, f), holder: n.object, waitsFor: result.WaitsFor, heldBy: c.Finalizer, provisional: c.Pending, notes: result.Notes, renderer: e.config.Renderer}
+	made.since = cmp.Or(f.Since, result.Since, n.since).UTC()
 	info := f.Code.Info()
 	made.Actor = cmp.Or(f.Actor, info.Actor)
 	if f.Discriminator == "" && (f.Code == answer.Unknown || f.Code == answer.ControllerMissing) {

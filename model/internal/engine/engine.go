@@ -32,6 +32,7 @@ type Engine struct {
 	nodes          map[*object.Object]*node
 	causeWarnings  map[answer.Ref][]answer.Event
 	reasons        map[*node]bool
+	suspects       map[suspectKey]*answer.Suspect
 	stack          []*node
 	discovered     int
 }
@@ -40,7 +41,7 @@ func newEngine(config *Config, reader *query.Reader, threshold time.Duration) *E
 	e := &Engine{
 		config: config, reader: reader, threshold: threshold,
 		finalizerInfos: map[finalizerKey]*finalizerInfo{}, kindRules: map[*object.Type]*rule.Kind{}, nodes: map[*object.Object]*node{},
-		reasons: map[*node]bool{}, causeWarnings: map[answer.Ref][]answer.Event{},
+		suspects: map[suspectKey]*answer.Suspect{}, reasons: map[*node]bool{}, causeWarnings: map[answer.Ref][]answer.Event{},
 	}
 	e.actual = e
 	return e
@@ -77,7 +78,11 @@ func Diagnose(config *Config, s *store.Store, q answer.Question, now time.Time) 
 		if len(q.Only) > 0 {
 			candidates, d.Examined = e.relatives(candidates, q.Only)
 		}
-		d.Problems, d.TooYoung = e.problems(candidates)
+		if d.Problems, d.TooYoung = e.problems(candidates); !q.Brief {
+			for i := range d.Problems {
+				e.addSuspects(&d.Problems[i])
+			}
+		}
 	}
 	if q.Remediations {
 		d.Remediations = e.remediations()
@@ -97,6 +102,9 @@ func Diagnose(config *Config, s *store.Store, q answer.Question, now time.Time) 
 	}
 	for _, key := range q.Focus {
 		d.Focus = append(d.Focus, focuser.focusOn(key, q))
+	}
+	if q.Reach != nil {
+		e.guard(func() { d.Reach = focuser.reachOf(*q.Reach) })
 	}
 	if q.Preflight.Name != "" || q.Pool != nil {
 		e.guard(func() { d.Preflight, d.Impact = e.preflight(q) })
@@ -120,6 +128,9 @@ func explain(d *answer.Diagnosis, q answer.Question) {
 				item.Causes[i] = cause.Explained()
 			}
 		}
+	}
+	if d.Reach != nil {
+		*d.Reach = d.Reach.Explained()
 	}
 	for i := range d.Focus {
 		d.Focus[i].Item = d.Focus[i].Item.Explained()

@@ -29,6 +29,9 @@ func (e *Engine) focusOn(key object.Key, q answer.Question) answer.Focus {
 		}
 		focus.Ready = focus.Lacks == ""
 		focus.Log, focus.NoLog = e.logFor(o)
+		if e.addSuspects(&focus.Item); q.Logs {
+			e.guard(func() { e.addLeads(&focus.Item) })
+		}
 		if q.Release {
 			focus.Cautions = e.cautions(focus.Item)
 		}

@@ -62,7 +62,7 @@ func (e *Engine) notOverdueRoute(n *node, c *rule.Context) []*route {
 	}
 	cause := e.notOverdue(c, ahead)
 	cause.Detail = "was deleted a moment ago"
-	return []*route{{end: e.newEnd(n, c, cause, &rule.Result{})}}
+	return []*route{{end: e.newEnd(n, c, cause, &rule.Result{}), confidence: cause.Confidence}}
 }
 
 func (n *node) causes(routes []*route) []answer.Cause {
@@ -70,7 +70,7 @@ func (n *node) causes(routes []*route) []answer.Cause {
 	for i, r := range routes {
 		d := r.end
 		causes[i] = answer.Cause{
-			Code: d.Code, Object: d.Object, Discriminator: d.Discriminator, Actor: d.Actor, Team: d.team, Confidence: d.Confidence,
+			Code: d.Code, Object: d.Object, Discriminator: d.Discriminator, Actor: d.Actor, Team: d.team, Confidence: r.confidence, Since: d.since,
 			HealsAlone: d.HealsAlone, LastProgressAt: progress, Provisional: d.provisional || n.gaps.Pending, Title: d.Title, Detail: d.Detail, Log: d.Log, Explainer: d,
 		}
 		causes[i].Chain, causes[i].ChainOmits = r.chain()

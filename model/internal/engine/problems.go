@@ -61,6 +61,12 @@ func (e *Engine) problems(candidates []*object.Object) (listed []answer.Item, to
 	var items []answer.Item
 	var young []*object.Object
 	failing := map[*object.Object]int{}
+	// In the order of the rules, so that workloads which fail come first to the few logs that a list reads.
+	for _, o := range candidates {
+		if o.Deletion == nil {
+			e.nodeOf(o)
+		}
+	}
 	for _, o := range slices.Compact(store.Ordered(slices.Values(candidates))) {
 		if o.Deletion != nil && !e.gone(o) || !e.nodeOf(o).hasReason() {
 			continue

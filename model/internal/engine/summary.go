@@ -41,6 +41,8 @@ type route struct {
 	waitsFor string
 	next     *route
 	length   int
+	// confidence is the end's, or less where a wait on the way is not sure.
+	confidence answer.Confidence
 }
 
 // summarise needs the summaries of the node's waits. In a cycle, some are still incomplete.
@@ -51,7 +53,7 @@ func (e *Engine) summarise(n *node) {
 	}
 	routes := routeSet{}
 	for _, d := range n.ends {
-		routes.add(route{end: d})
+		routes.add(route{end: d, confidence: d.Confidence})
 	}
 	warnings := warningSet{}
 	warnings.add(e.ownWarnings(n))
@@ -59,7 +61,7 @@ func (e *Engine) summarise(n *node) {
 		next := e.nodes[w.On]
 		below := &next.summary
 		for _, r := range below.inherited {
-			routes.add(route{r.end, n.object, w.For, r, r.length + 1})
+			routes.add(route{r.end, n.object, w.For, r, r.length + 1, r.confidence.AtMost(cmp.Or(w.AtMost, answer.Certain))})
 		}
 		if cut := len(below.routes) - len(below.inherited); next.outcome != answer.WouldOrphan && !next.onStack {
 			s.omitted = max(s.omitted, below.omitted+cut)
@@ -97,7 +99,7 @@ func (s *routeSet) add(r route) {
 		return
 	}
 	known := s.routes[at]
-	if confidence := r.end.Confidence; confidence.AtMost(known.end.Confidence) != confidence || confidence == known.end.Confidence && r.length < known.length {
+	if confidence := r.confidence; confidence.AtMost(known.confidence) != confidence || confidence == known.confidence && r.length < known.length {
 		s.routes[at] = new(r)
 	}
 }

@@ -1,12 +1,16 @@
 package rule
 
 import (
+	"time"
+
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/cluster/controller"
 	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/catalog"
 	"github.com/holdup/holdup/model/internal/data/query"
+	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -41,6 +45,10 @@ type Engine interface {
 	IsWaiting(c *Context, other *object.Object) bool
 	// HasReason is IsWaiting for an object whose chain ends at a cause other than Unknown or InProgress.
 	HasReason(c *Context, other *object.Object) bool
+	// Beneath returns the first few such causes, and when the object's trouble began.
+	Beneath(c *Context, other *object.Object) (causes []finding.Finding, since time.Time)
+	// FollowCall finds what explains a call of a workload that has failed since a time.
+	FollowCall(c *Context, from *object.Object, call report.Call, since time.Time) Result
 	// ControllerOf finds the controller of a finalizer of the context's object.
 	ControllerOf(c *Context, finalizer object.Finalizer) *controller.Result
 	// ReconcilerOf finds the controller of the context's custom resource, which need have no finalizer.
@@ -85,11 +93,27 @@ func (c *Context) Target(owners ...string) (context string, named bool) {
 	return targets[""], false
 }
 
+// ReadLogAbout returns the lines of a controller's log that are about the context's object, newest first. A list reads none.
+func (c *Context) ReadLogAbout(pod *object.Object, container string) (lines []object.LogLine) {
+	if pod == nil || !c.Engine.Thorough() {
+		return nil
+	}
+	c.Reader.Aside(func(r *query.Reader) {
+		r.EnsureBody(pod)
+		from := workload.LogOf(pod, container)
+		if log := r.Log(from, workload.RunOf(pod, from.Container), c.Object.Key(), object.Key{}, true); log != nil {
+			lines = log.About
+		}
+	})
+	return lines
+}
+
 // ReadLog returns what is kept of a container's log, or nil. A list reads it for the context's object, within its bounds.
-func (c *Context) ReadLog(from object.LogSource) *object.LogReport {
+// It is a blind spot where it cannot be read, unless quiet is set.
+func (c *Context) ReadLog(from object.LogSource, quiet bool) *object.LogReport {
 	var listed object.Key
 	if !c.Engine.Thorough() {
 		listed = c.Object.Key()
 	}
-	return c.Log(from, workload.RunOf(c.Store().Get(from.Pod), from.Container), object.Key{}, listed)
+	return c.Log(from, workload.RunOf(c.Store().Get(from.Pod), from.Container), object.Key{}, listed, quiet)
 }

@@ -23,6 +23,8 @@ type Result struct {
 	// Notes are evidence for whatever the causes turn out to be.
 	Notes []string
 
+	// Leads may matter, and prove nothing.
+	Leads []answer.Lead
 	// Since is when a live object's problem began. Without it, the object's age counts.
 	Since time.Time
 	// Warnings are those that no connected cluster holds. Involved are further objects whose warnings matter.
@@ -42,6 +44,17 @@ type Result struct {
 type Wait struct {
 	On  *object.Object
 	For string
+	// AtMost, if set, limits the confidence of the causes that are reached this way.
+	AtMost answer.Confidence
+}
+
+// Trace is the way of the requests that an object takes or makes, as far as the objects show it.
+type Trace struct {
+	Hops  []answer.Hop
+	Leads []answer.Lead
+	// Passes are the objects on the way, and NotChecked what the objects cannot show.
+	Passes     []*object.Object
+	NotChecked []string
 }
 
 // MaxNotes keeps thousands of like objects out of the evidence.
@@ -57,7 +70,9 @@ func (r *Result) AddCause(causes ...finding.Finding) { r.Causes = append(r.Cause
 func (r *Result) AddFallback(causes ...finding.Finding) { r.Fallbacks = append(r.Fallbacks, causes...) }
 
 // WaitFor continues the chain at another object.
-func (r *Result) WaitFor(on *object.Object, what string) { r.Waits = append(r.Waits, Wait{on, what}) }
+func (r *Result) WaitFor(on *object.Object, what string) {
+	r.Waits = append(r.Waits, Wait{On: on, For: what})
+}
 
 // Note adds evidence.
 func (r *Result) Note(format string, args ...any) {
@@ -81,6 +96,7 @@ func (r *Result) Merge(other Result) {
 	r.Causes, r.Fallbacks, r.Waits = extend(r.Causes, other.Causes), extend(r.Fallbacks, other.Fallbacks), extend(r.Waits, other.Waits)
 	r.Notes, r.Warnings, r.Involved = extend(r.Notes, other.Notes), extend(r.Warnings, other.Warnings), extend(r.Involved, other.Involved)
 	r.WaitsFor, r.Outcome = cmp.Or(other.WaitsFor, r.WaitsFor), cmp.Or(other.Outcome, r.Outcome)
+	r.Leads = extend(r.Leads, other.Leads)
 	r.MayStillWait = cmp.Or(r.MayStillWait, other.MayStillWait)
 	r.Since, r.HasDeadline, r.User = fields.Latest(r.Since, other.Since), r.HasDeadline || other.HasDeadline, cmp.Or(r.User, other.User)
 }
@@ -91,4 +107,15 @@ func extend[T any](known, more []T) []T {
 		return slices.Clip(more)
 	}
 	return append(known, more...)
+}
+
+// AtMost limits the confidence of all that was found.
+func (r *Result) AtMost(limit answer.Confidence) {
+	r.Causes, r.Waits = slices.Clone(r.Causes), slices.Clone(r.Waits)
+	for i := range r.Causes {
+		r.Causes[i] = r.Causes[i].AtMost(limit)
+	}
+	for i := range r.Waits {
+		r.Waits[i].AtMost = limit.AtMost(cmp.Or(r.Waits[i].AtMost, limit))
+	}
 }

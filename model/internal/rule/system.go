@@ -12,11 +12,14 @@
 package rule
 
 import (
+	"time"
+
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule/action"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -40,6 +43,10 @@ type System struct {
 	Effects    []Effect
 	// Managers advise on the objects that a deployment tool applies, by the kind of the key that its mark names.
 	Managers map[object.Kind]Manager
+
+	// FollowCall answers Engine.FollowCall, and Reach a question of that name. One system has them.
+	FollowCall func(c *Context, from *object.Object, call report.Call, since time.Time) Result
+	Reach      func(c *Context, to *object.Object, q answer.Reach) (Result, Trace, answer.Reachability)
 
 	Remediations func(*query.Reader) []answer.Remediation
 }
@@ -97,6 +104,8 @@ type Kind struct {
 	Health func(*Context) answer.Health
 	// Asked is a check that runs only for the object that a person asks about, and that no chain leads through.
 	Asked Check
+	// Trace is likewise for the object that a person asks about.
+	Trace func(*Context) Trace
 }
 
 // Live is a rule for objects that are not being deleted. It does not run on a recording that lacks what it reads.

@@ -2,11 +2,18 @@
 package names
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"net"
 	"slices"
+	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -103,4 +110,32 @@ func distance(a, b string) int {
 		}
 	}
 	return row[len(b)]
+}
+
+// ParseReach reads where a call goes: an object as Parse takes it, or else a host. Either may end in ":PORT".
+// The port is "N" or "N/PROTOCOL", and may be empty. The name has no kind for a host.
+func ParseReach(to, port string) (name Name, q answer.Reach, err error) {
+	if host, number, split := net.SplitHostPort(to); split == nil {
+		to, port = host, cmp.Or(port, number)
+	}
+	if number, protocol, _ := strings.Cut(port, "/"); port != "" {
+		q.Port, err = strconv.Atoi(number)
+		q.Protocol = corev1.Protocol(strings.ToUpper(protocol))
+		if err != nil || validation.IsValidPortNum(q.Port) != nil || !slices.Contains([]corev1.Protocol{"", corev1.ProtocolTCP, corev1.ProtocolUDP, corev1.ProtocolSCTP}, q.Protocol) {
+			return name, q, fmt.Errorf("%q is no port: give a number from 1 to 65535, perhaps with /TCP, /UDP or /SCTP", port)
+		}
+	}
+	if strings.Contains(to, "/") && !strings.Contains(to, "://") {
+		name, err = Parse([]string{to})
+		return name, q, err
+	}
+	if q.Host = strings.ToLower(strings.TrimSuffix(to, ".")); net.ParseIP(q.Host) == nil && validation.IsDNS1123Subdomain(q.Host) != nil {
+		return name, q, fmt.Errorf("%q is no KIND/NAME, host name or address", to)
+	}
+	return name, q, nil
+}
+
+// CanCall reports whether a kind can stand at the start of a call. A Service can also stand at its end.
+func CanCall(kind object.Kind) bool {
+	return kind.BuiltIn() && slices.Contains([]string{"Pod", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob"}, kind.Name)
 }

@@ -166,7 +166,7 @@ func Distinct(causes []answer.Cause) []Alike {
 // Cause is all about one cause.
 func Cause(cause Alike, cursor int, now time.Time) []text.Line {
 	cause = cause.Explained()
-	return slices.Concat(chainBlock(cause, cursor), Verdict(cause.Cause, now), Steps(cause.Cause), Evidence(cause.Cause), undos(cause.Cause))
+	return slices.Concat(chainBlock(cause, cursor), Verdict(cause.Cause, now), Suspect(cause.Cause), Steps(cause.Cause), Evidence(cause.Cause), undos(cause.Cause))
 }
 
 // Why is the whole answer about one item.
@@ -181,9 +181,9 @@ func Why(item *answer.Item, now time.Time) []text.Line {
 	if item.Remediation != nil {
 		lines = append(append(lines, text.Line{}), Remediation(item.Remediation, now)...)
 	}
-	lines = slices.Concat(lines, recent(item, now), Facts(item, now))
+	lines = slices.Concat(lines, Sections(Path(item.Path), Leads(item, now)), recent(item, now), Facts(item, now))
 	if len(item.Warnings) > 0 {
 		lines = slices.Concat(lines, Heading("Warnings"), Warnings(item, now))
 	}
-	return lines
+	return append(lines, Sections(NotChecked(item))...)
 }

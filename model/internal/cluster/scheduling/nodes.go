@@ -16,6 +16,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/holdup/holdup/model/internal/cluster/relation"
+	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/object"
@@ -229,4 +230,21 @@ func (p *placement) keepTolerated(class Constraint) {
 		state := map[Constraint]string{Leaving: " is being removed", Starting: " is not initialised yet"}[class]
 		return "taint " + taints, usable(stopped) + cmp.Or(state, " has a taint that it does not tolerate"), stopped[0].Name + ", which has the taint " + taints
 	})
+}
+
+// KeepsOff says what keeps a DaemonSet's Pods off a Node. It is empty if nothing does.
+func KeepsOff(r *query.Reader, daemonSet, o *object.Object) string {
+	n := nodesOf(r, o.Type.Cluster).byName[o.Name]
+	if n == nil {
+		return ""
+	}
+	p := &placement{pod: &corev1.Pod{Spec: object.As[workload.Body](daemonSet).Spec.Template.Spec}, left: []node{n}}
+	if p.selector(); len(p.left) == 0 {
+		return "its node selector or affinity needs " + strings.TrimPrefix(p.verdict.Short, "no Node has ")
+	}
+	// The controller adds tolerations for the taints that pass.
+	if taints := p.untolerated(n, lasting); len(taints) > 0 {
+		return "it does not tolerate the taint " + strings.Join(taints, ", ")
+	}
+	return ""
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -87,6 +88,10 @@ func (p *placement) size() {
 	p.keep(NodeSize, func(n node) bool { return n.size.covers(wanted) }, func(stopped []node) (short, reason, nearest string) {
 		name := nearestByResources(stopped, requests, func(n node) corev1.ResourceList { return n.Status.Allocatable })
 		wanted := fmt.Sprintf("%s %s", name, amount(requests, name))
+		if offered := stopped[0].Status.Allocatable[name]; strings.Contains(string(name), "/") && offered.IsZero() {
+			p.verdict.Resource = string(name)
+			return "no Node has " + wanted, fmt.Sprintf("it requests %s, and %s offers none", wanted, usable(stopped)), ""
+		}
 		if name == corev1.ResourcePods {
 			return "no Node takes Pods", usable(stopped) + " reports no capacity for Pods", ""
 		}

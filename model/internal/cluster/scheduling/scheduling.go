@@ -62,6 +62,8 @@ type Verdict struct {
 	// Nearest describes the nearest miss, and Narrowed what the earlier constraints left out.
 	Nearest  string
 	Narrowed []string
+	// Resource is an extended resource that none of Stopped offers.
+	Resource string
 }
 
 // node is a Node in the form that the scheduler's helpers take.

@@ -122,3 +122,14 @@ func RunOf(pod *object.Object, container string) string {
 	}
 	return pod.UID
 }
+
+// LastExit returns the last exit of a container that was a failure, or nil.
+func LastExit(pod *object.Object, container string) *corev1.ContainerStateTerminated {
+	status := object.As[corev1.Pod](pod).Status
+	for _, c := range slices.Concat(status.InitContainerStatuses, status.ContainerStatuses) {
+		if c.Name == container {
+			return lastFailure(c)
+		}
+	}
+	return nil
+}

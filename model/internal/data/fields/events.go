@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/object"
 )
 
 // FindEvent returns the first event that has one of the reasons, and whether there is one.
@@ -23,4 +24,15 @@ func Earliest(a, b time.Time) time.Time {
 		return b
 	}
 	return a
+}
+
+// LastEdit is when an object was created or last changed, apart from its status.
+func LastEdit(o *object.Object) time.Time {
+	last := o.Created
+	for _, write := range o.Writes {
+		if write.Role() != object.StatusReport {
+			last = Latest(last, write.At())
+		}
+	}
+	return last
 }

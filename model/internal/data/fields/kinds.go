@@ -11,8 +11,11 @@ const (
 // GatewayGroup is that of the Gateway API.
 const GatewayGroup = "gateway.networking.k8s.io"
 
-// Gateway is the parent of a route.
-var Gateway = object.Kind{Group: GatewayGroup, Name: "Gateway"}
+// The parent of a route, and its class.
+var (
+	Gateway      = object.Kind{Group: GatewayGroup, Name: "Gateway"}
+	GatewayClass = object.Kind{Group: GatewayGroup, Name: "GatewayClass"}
+)
 
 // The built-in kinds that only rules read.
 var (
@@ -37,6 +40,7 @@ var (
 	Job                   = object.Kind{Group: "batch", Name: "Job"}
 	LimitRange            = object.Kind{Name: "LimitRange"}
 	MutatingWebhooks      = object.Kind{Group: admissionGroup, Name: "MutatingWebhookConfiguration"}
+	NetworkPolicy         = object.Kind{Group: "networking.k8s.io", Name: "NetworkPolicy"}
 	PodGroup              = object.Kind{Group: "scheduling.k8s.io", Name: "PodGroup"}
 	Policy                = object.Kind{Group: admissionGroup, Name: "ValidatingAdmissionPolicy"}
 	PolicyBinding         = object.Kind{Group: admissionGroup, Name: "ValidatingAdmissionPolicyBinding"}

@@ -141,3 +141,12 @@ func (r *Reader) Keeps(declared reads.Set, o *object.Object) bool {
 func (r *Reader) RecordNotKept(key object.Key, message string) {
 	r.record(r.unavailable(key, object.NotKept, message))
 }
+
+type holdsKey struct{ declared *reads.Read }
+
+// Holds reports whether the source has all that a set declares, optional or not. A recording from before a relation
+// was added lacks it, and keeps its answers.
+func (r *Reader) Holds(declared reads.Set, kind object.Kind) bool {
+	home := r.store.Discovery("")
+	return home == nil || home.Kept == nil || Memo(r, holdsKey{&declared[0]}, func(*Reader) bool { return len(declared.Dropped(home.Kept, kind)) == 0 })
+}

@@ -39,7 +39,8 @@ func (r *Reader) RecordSilent(o *object.Object) {
 
 type request struct {
 	object.Request
-	forList bool
+	// A quiet read only adds leads, so that its failure is no blind spot.
+	forList, quiet bool
 }
 
 // Read asks for a probe. It returns nil while that is pending, and where it failed, which is a gap under the name of the resource.
@@ -58,7 +59,9 @@ func (r *Reader) read(resource string, wanted request) *object.Reading {
 		}
 	}
 	if reading != nil && reading.Reason != "" {
-		r.RecordFailure(resource, reading)
+		if !wanted.quiet {
+			r.RecordFailure(resource, reading)
+		}
 		return nil
 	}
 	return reading
@@ -71,12 +74,12 @@ const (
 )
 
 // Log returns what is kept of a container's log, or nil. Run tells its runs apart. A list names the workload that it
-// reads for, and gets the logs of only the first few.
-func (r *Reader) Log(from object.LogSource, run string, about, listed object.Key) *object.LogReport {
+// reads for, and gets the logs of only the first few. Quiet is for a log of which nothing suggests that it matters.
+func (r *Reader) Log(from object.LogSource, run string, about, listed object.Key, quiet bool) *object.LogReport {
 	if r.Hypothetical() {
 		return nil
 	}
-	wanted := request{object.Request{Probe: object.Probe{Subject: object.Log, Of: from.Pod, Container: from.Container, About: about}, Version: run, From: from}, listed.Name != ""}
+	wanted := request{object.Request{Probe: object.Probe{Subject: object.Log, Of: from.Pod, Container: from.Container, About: about}, Version: run, From: from}, listed.Name != "", quiet}
 	if wanted.forList && !r.logged[listed] && r.Origin() != object.Recording {
 		if len(r.logged) == maxLogged {
 			r.RecordFailure(podLogs, &object.Reading{Probe: wanted.Probe, Reason: object.NotRead, Message: fmt.Sprintf("a list reads the logs of %d workloads; why reads any", maxLogged)})

@@ -2,6 +2,7 @@ package changes
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
@@ -145,4 +146,29 @@ func reporter(o *object.Object, condition string, last bool) string {
 		}
 	}
 	return ""
+}
+
+// Last returns the last change that someone made to an object, up to a moment unless that is zero. It is nil if there is none.
+func Last(r *query.Reader, o *object.Object, until time.Time) *answer.Suspect {
+	if routine(o) || o.Type.Kind == object.Pod && len(o.Owners) > 0 {
+		return nil
+	}
+	for _, t := range slices.Backward(Of(r, o, time.Time{})) {
+		if !until.IsZero() && t.At.After(until) || o.Type.Kind == object.Node && t.Reason != answer.Cordoned {
+			continue
+		}
+		text := "was created"
+		switch {
+		case t.Type == answer.Revision:
+			text = strings.TrimSuffix("got revision "+t.To+": "+t.Message, ": ")
+		case t.Reason == answer.Scaled:
+			text = strings.TrimSuffix("was scaled to "+t.To, " to ")
+		case t.Reason == answer.Cordoned:
+			text = "was cordoned"
+		case t.Type == answer.Changed:
+			text = "was edited (" + fields.Some(t.Fields.List(), 2) + ")"
+		}
+		return &answer.Suspect{Object: answer.RefTo(o), At: t.At, By: t.By, Text: text}
+	}
+	return nil
 }

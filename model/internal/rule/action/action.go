@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -183,9 +184,10 @@ type manifest struct {
 		Namespace string `json:"namespace,omitempty"`
 		Name      string `json:"name"`
 	} `json:"metadata"`
-	Rules    []rbacv1.PolicyRule `json:"rules,omitempty"`
-	RoleRef  rbacv1.RoleRef      `json:"roleRef,omitzero"`
-	Subjects []rbacv1.Subject    `json:"subjects,omitempty"`
+	Rules    []rbacv1.PolicyRule             `json:"rules,omitempty"`
+	RoleRef  rbacv1.RoleRef                  `json:"roleRef,omitzero"`
+	Subjects []rbacv1.Subject                `json:"subjects,omitempty"`
+	Spec     *networkingv1.NetworkPolicySpec `json:"spec,omitempty"`
 }
 
 func manifestOf(key object.Key) (m manifest) {
@@ -220,4 +222,11 @@ func Grant(cluster, namespace, name string, rule rbacv1.PolicyRule, account obje
 	binding.RoleRef = rbacv1.RoleRef{APIGroup: roleKind.Group, Kind: roleKind.Name, Name: name}
 	binding.Subjects = []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: account.Namespace, Name: account.Name}}
 	return create(cluster, role, binding)
+}
+
+// Allow creates a NetworkPolicy.
+func Allow(key object.Key, spec networkingv1.NetworkPolicySpec) *answer.Action {
+	policy := manifestOf(key)
+	policy.Spec = &spec
+	return create(key.Cluster, policy)
 }

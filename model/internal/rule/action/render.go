@@ -157,7 +157,11 @@ func (r *Renderer) create(a *answer.Action) (command, undo string) {
 		for _, account := range m.Subjects {
 			words = append(words, "--"+strings.ToLower(m.RoleRef.Kind)+"="+m.RoleRef.Name, "--serviceaccount="+account.Namespace+":"+account.Name)
 		}
-		commands, made = append(commands, r.command(KubectlIn(at, words...))), append(made, strings.ToLower(m.Kind)+"/"+m.Metadata.Name)
+		line := r.command(KubectlIn(at, words...))
+		if m.Spec != nil { // kubectl has no command that makes one
+			line = "echo " + Quote(string(document)) + " | " + r.command(KubectlIn(at, "create", "-f", "-"))
+		}
+		commands, made = append(commands, line), append(made, strings.ToLower(m.Kind)+"/"+m.Metadata.Name)
 	}
 	return strings.Join(commands, " && "), r.command(KubectlIn(at, append([]string{"delete"}, made...)...))
 }

@@ -4,6 +4,7 @@ package finding
 
 import (
 	"slices"
+	"time"
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/rule/action"
@@ -20,6 +21,8 @@ type Finding struct {
 	// Actor defaults to the code's.
 	Actor      answer.Actor
 	HealsAlone bool
+	// Since is when it began, where that is not when its holder's wait did.
+	Since time.Time
 
 	// Title is a few words that findings with the same fix share. Detail is the object's state in a few words.
 	Title, Detail string

@@ -10,6 +10,8 @@ import (
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rules/builtin/calls"
+	"github.com/holdup/holdup/model/internal/rules/builtin/routes"
 	"github.com/holdup/holdup/model/internal/rules/builtin/traffic"
 	"github.com/holdup/holdup/model/object"
 )
@@ -53,16 +55,24 @@ var System = rule.System{
 		{Names: []string{"external-provisioner.volume.kubernetes.io/*"}, Kind: fields.Volume, Reads: volumeReads, Lease: provisionerLease, Container: "provisioner"},
 	},
 	Kinds: map[object.Kind]rule.Kind{
-		object.Pod: {Reads: kubeletReads, Waits: kubelet},
+		object.Pod: {Reads: kubeletReads, Waits: kubelet, Trace: calls.TraceWorkload},
 		object.Namespace: {
 			Reads: reads.Watch(object.Namespace, "spec.finalizers"), Finalizers: specFinalizers, Preflight: protectedNamespace, Cautions: contentLeft,
 			Asked: failingContent, Health: contentHealth,
 		},
-		object.Service:    {Health: traffic.ServiceHealth},
-		fields.Ingress:    {Health: traffic.RouteHealth},
-		traffic.HTTPRoute: {Health: traffic.RouteHealth},
-		traffic.GRPCRoute: {Health: traffic.RouteHealth},
-		object.CRD:        {Reads: crdReads, Finalizers: cleanupToCome},
+		object.Service:     {Health: traffic.ServiceHealth, Asked: calls.Asked, Trace: calls.TraceService},
+		fields.Ingress:     {Health: routes.Health, Trace: routes.Trace},
+		routes.HTTPRoute:   {Health: routes.Health, Trace: routes.Trace},
+		routes.GRPCRoute:   {Health: routes.Health, Trace: routes.Trace},
+		fields.Gateway:     {Trace: routes.Trace},
+		fields.Deployment:  {Trace: calls.TraceWorkload},
+		fields.StatefulSet: {Trace: calls.TraceWorkload},
+		fields.DaemonSet:   {Trace: calls.TraceWorkload},
+		fields.Job:         {Trace: calls.TraceWorkload},
+		fields.CronJob:     {Trace: calls.TraceWorkload},
+		object.CRD:         {Reads: crdReads, Finalizers: cleanupToCome},
 	},
-	Live: live,
+	Live:       live,
+	FollowCall: calls.FollowCall,
+	Reach:      calls.Reach,
 }

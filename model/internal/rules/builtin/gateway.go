@@ -13,7 +13,6 @@ import (
 )
 
 var (
-	gatewayClass   = object.Kind{Group: fields.GatewayGroup, Name: "GatewayClass"}
 	referenceGrant = object.Kind{Group: fields.GatewayGroup, Name: "ReferenceGrant"}
 
 	grantReads = reads.Fields(referenceGrant, "spec.from.group,kind,namespace", "spec.to.group,kind,name")
@@ -45,7 +44,7 @@ func routeNeeds(c *rule.Context) (keys []object.Key) {
 			}
 		})
 	}
-	return append(keys, o.Peer(gatewayClass, "", fields.Text(o, "spec.gatewayClassName")))
+	return append(keys, o.Peer(fields.GatewayClass, "", fields.Text(o, "spec.gatewayClassName")))
 }
 
 // grantsOf returns the ReferenceGrants that let the context's object name a key in another namespace.

@@ -7,9 +7,11 @@ import (
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rules/builtin/calls"
 	"github.com/holdup/holdup/model/internal/rules/builtin/nodes"
 	"github.com/holdup/holdup/model/internal/rules/builtin/pods"
 	"github.com/holdup/holdup/model/internal/rules/builtin/rollout"
+	"github.com/holdup/holdup/model/internal/rules/builtin/routes"
 	"github.com/holdup/holdup/model/internal/rules/builtin/storage"
 	"github.com/holdup/holdup/model/internal/rules/builtin/traffic"
 	"github.com/holdup/holdup/model/object"
@@ -22,15 +24,18 @@ var live = []rule.Live{
 	{Reads: rollout.Reads, Find: rollout.Find, Applies: rule.Is(rollout.Replicated...), Check: rollout.Check},
 	reached(fields.Job, rollout.Reads, rollout.Job),
 	reached(fields.CronJob, rollout.Reads, rollout.CronJob),
-	reached(object.Pod, pods.Reads, pods.Rule),
+	reached(object.Pod, pods.Reads, func(c *rule.Context) rule.Result { return calls.Follow(c, pods.Rule(c)) }),
+	{Find: calls.Callers, Applies: calls.IsCaller, Check: calls.Ready},
 	rule.ForKind(fields.Claim, rule.Live{Reads: storage.Reads, Check: storage.Claim}),
 	rule.ForKind(object.Node, rule.Live{Reads: nodeReads, Check: nodes.Check, Affects: nodes.Affects}),
 	reached(fields.Budget, nodeReads, nodes.BudgetUsedUp),
 
 	{Reads: traffic.ServiceReads, Find: traffic.Services, Applies: rule.Is(object.Service), Check: traffic.Service},
-	rule.ForKind(fields.Ingress, rule.Live{Reads: traffic.RouteReads, Check: traffic.Ingress}),
-	rule.ForKind(traffic.HTTPRoute, rule.Live{Reads: traffic.RouteReads, Check: traffic.Route}),
-	rule.ForKind(traffic.GRPCRoute, rule.Live{Reads: traffic.RouteReads, Check: traffic.Route}),
+	reached(object.Service, nil, calls.Exposed),
+	rule.ForKind(fields.Ingress, rule.Live{Reads: routes.Reads, Check: routes.Ingress}),
+	rule.ForKind(routes.HTTPRoute, rule.Live{Reads: routes.Reads, Check: routes.Route}),
+	rule.ForKind(routes.GRPCRoute, rule.Live{Reads: routes.Reads, Check: routes.Route}),
+	rule.ForKind(fields.Gateway, rule.Live{Check: routes.Controller}),
 	{Reads: balancerReads, Find: balancers, Applies: rule.Is(object.Service), Check: balancerWithoutAddress, NeverFolded: true},
 
 	// No namespace can finish deleting while an API is down.

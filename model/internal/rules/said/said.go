@@ -2,6 +2,7 @@
 package said
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -70,6 +71,8 @@ func Follow(c *rule.Context, s health.Statement, by Speaker) (r rule.Result) {
 		return overQuota(c, s)
 	case s.Refusal != nil:
 		return refused(c, s, by)
+	case s.Call != nil && len(s.Call.Addresses) > 0 && by.Controller() != nil:
+		return c.Engine.FollowCall(c, by.Controller(), *s.Call, s.At)
 	}
 	return r
 }
@@ -107,12 +110,40 @@ func overQuota(c *rule.Context, s health.Statement) (r rule.Result) {
 	return r
 }
 
-// refused applies where the error refuses the controller's own account, and RBAC still does.
+// refused applies where RBAC still refuses the account: the controller's own, or one that it acts as.
 func refused(c *rule.Context, s health.Statement, by Speaker) (r rule.Result) {
 	w, access := by.Controller(), rbac.Access{Resource: s.Refusal.Resource, Group: s.Refusal.Group, Namespace: s.Refusal.Namespace}
-	if w != nil && workload.Account(w).User() == s.Refusal.User && !rbac.Load(c.Reader, w.Type.Cluster).Allows(workload.Account(w), access, s.Refusal.Verb) {
+	if w == nil || workload.Account(w).User() != s.Refusal.User {
+		return AccountRefused(c, *s.Refusal, s.Quote)
+	}
+	if !rbac.Load(c.Reader, w.Type.Cluster).Allows(workload.Account(w), access, s.Refusal.Verb) {
 		r.AddCause(common.Forbidden(c.Reader, w, access, s.Refusal.Verb).WithFirstEvidence(s.Text))
 	}
+	return r
+}
+
+// AccountRefused is for a request that was made for the context's object, under an account of its namespace.
+func AccountRefused(c *rule.Context, refusal report.Refusal, quote string) (r rule.Result) {
+	o, access := c.Object, rbac.Access{Resource: refusal.Resource, Group: refusal.Group, Namespace: refusal.Namespace}
+	account := rbac.Account{Namespace: o.Namespace, Name: refusal.User[strings.LastIndex(refusal.User, ":")+1:]}
+	if account.User() != refusal.User || rbac.Load(c.Reader, o.Type.Cluster).Allows(account, access, refusal.Verb) {
+		return r
+	}
+	key, verbs := o.Peer(fields.ServiceAccount, account.Namespace, account.Name), []string{refusal.Verb}
+	if refusal.Verb == "list" || refusal.Verb == "watch" { // a client that does one does the other
+		verbs = []string{"list", "watch"}
+	}
+	step, what := common.Grant(c.Reader, key, access, verbs...), refusal.Verb+" "+strings.TrimSuffix(access.Resource+"."+access.Group, ".")
+	step.Text, step.OnlyIf, step.Action.Temporary = "Give "+account.String()+" that right", "it is meant to have it, and to run under that account", false
+	r.AddCause(finding.Finding{
+		Code: answer.AccountForbidden, Object: c.Ref(key), Discriminator: what, Confidence: answer.Certain, Title: account.String() + " may not " + what, Detail: "may not " + what,
+		Text: func() finding.Text {
+			return finding.Text{
+				Summary:  fmt.Sprintf("The API server refuses %s: %s may not %s in %s.", o, account, what, cmp.Or(access.Namespace, "the whole cluster")),
+				Evidence: []string{quote, "No role that is bound to it has such a rule"}, Next: []action.Step{step},
+			}
+		},
+	})
 	return r
 }
 

@@ -31,9 +31,10 @@ func Derive(lines []string, subject Subject, failed bool, now time.Time) *object
 		return derived
 	}
 	lines, stamps := withoutStamps(lines)
-	d := Read(lines, subject, failed)
+	items := scan(lines, subject)
+	d := leadsOf(items, failed)
 	keep := func(entry Entry) object.LogLine {
-		text := mask.Text(entry.Text) // decoding a JSON line can bring out a secret that its escapes hid
+		text := mask.Text(leadingTime.ReplaceAllString(entry.Text, "")) // decoding a JSON line can bring out a secret that its escapes hid
 		if len(text) > longestLine {
 			text = strings.ToValidUTF8(text[:longestLine/2]+" ... "+text[len(text)-longestLine/2:], "")
 		}
@@ -42,22 +43,48 @@ func Derive(lines []string, subject Subject, failed bool, now time.Time) *object
 	for _, entry := range d.Fatal[:min(len(d.Fatal), maxFindings)] {
 		derived.Fatal = append(derived.Fatal, keep(entry))
 	}
+	if len(d.Fatal) > 0 {
+		if addressed := withAddress(d.Fatal[0]); addressed.Text != d.Fatal[0].Text {
+			derived.Fatal = append(derived.Fatal, keep(addressed))
+		}
+	}
 	derived.Marked = len(d.Fatal) > 0 && d.Basis == MarkedFatal
 	for _, entry := range d.About[max(0, len(d.About)-maxFindings):] {
 		derived.About = slices.Insert(derived.About, 0, keep(entry))
 	}
 	const mostRead = 300
-	seen := map[string]bool{}
-	for _, entry := range slices.Backward(d.All[max(0, len(d.All)-mostRead):]) {
+	seen := map[string]int{}
+	for _, it := range slices.Backward(items[max(0, len(items)-mostRead):]) {
+		entry := withAddress(it.Entry)
 		if derived.Last.Text == "" {
-			derived.Last = keep(entry)
+			derived.Last = keep(it.Entry)
 		}
 		r := report.OfError(entry.Text)
-		if identity := fmt.Sprint(r.Call, r.Refusal); (r.Call != nil || r.Refusal != nil) && !seen[identity] && len(derived.Failures) < maxFindings {
-			seen[identity], derived.Failures = true, append(derived.Failures, keep(entry))
+		identity := fmt.Sprint(r.Call, r.Refusal)
+		if at, known := seen[identity]; known {
+			derived.Failures[at].Repeats++
+		} else if (r.Call != nil || r.Refusal != nil) && len(derived.Failures) < maxFindings {
+			seen[identity], derived.Failures = len(derived.Failures), append(derived.Failures, keep(entry))
 		}
 	}
 	return derived
+}
+
+// withAddress lets a line of a trace stand for it, where only that one says which address could not be reached.
+func withAddress(entry Entry) Entry {
+	addressed := func(text string) bool {
+		call := report.OfError(text).Call
+		return call != nil && len(call.Addresses) > 0
+	}
+	if len(entry.Raw) > 1 && !addressed(entry.Text) {
+		for _, line := range entry.Raw[:min(len(entry.Raw), 200)] {
+			if !strings.HasPrefix(strings.TrimSpace(line), "at ") && addressed(line) {
+				entry.Text = strings.TrimSpace(line)
+				break
+			}
+		}
+	}
+	return entry
 }
 
 // withoutStamps takes off the times that the kubelet was asked to put before each line.
@@ -75,8 +102,9 @@ func withoutStamps(lines []string) (bare []string, stamps []time.Time) {
 }
 
 var (
-	dated  = regexp.MustCompile(`(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d:\d\d)(?:[.,]\d+)?([+-]\d\d:\d\d)?`)
-	klogAt = regexp.MustCompile(`^[IWEF](\d\d)(\d\d) (\d\d:\d\d:\d\d)`)
+	dated       = regexp.MustCompile(`(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d:\d\d)(?:[.,]\d+)?([+-]\d\d:\d\d)?`)
+	leadingTime = regexp.MustCompile(`^\d{4}-\d\d-\d\dT[\d:.]+Z `)
+	klogAt      = regexp.MustCompile(`^[IWEF](\d\d)(\d\d) (\d\d:\d\d:\d\d)`)
 )
 
 // timeIn reads a line's own time. One with no zone is taken for UTC, which containers have by default.

@@ -67,7 +67,13 @@ func (b Basis) Title() string {
 // need not show. Then, if no line is marked fatal, its last error leads, or else its last line.
 func Read(lines []string, subject Subject, failed bool) Digest {
 	items := scan(lines, subject)
-	var digest Digest
+	digest := leadsOf(items, failed)
+	digest.All = foldRepeats(items, lines)
+	return digest
+}
+
+// leadsOf is a digest without All.
+func leadsOf(items []item, failed bool) (digest Digest) {
 	if at, basis, found := findLead(items, failed); found {
 		if digest.Basis = basis; basis == MarkedFatal {
 			items[at].Level = Fatal
@@ -75,6 +81,5 @@ func Read(lines []string, subject Subject, failed bool) Digest {
 		digest.Fatal = append([]Entry{items[at].Entry}, causesOf(items, at, basis)...)
 	}
 	digest.About = gather(items, func(it *item) bool { return it.aboutSubject })
-	digest.All = foldRepeats(items, lines)
 	return digest
 }

@@ -69,7 +69,7 @@ var failures = []struct {
 		`name does not resolve|no address associated|nxdomain|bad address|(?:failed|unable) to (?:lookup address|resolve (?:host|address|'))|(?:name|dns) resol(?:ution|ver) (?:failed|error)|could not be resolved|` +
 		`produced zero addresses|getaddrinfo|can't resolve|no resolvable|unknown (?:mysql )?server host`)},
 	{BadCertificate, regexp.MustCompile(`(?i)\bx509: |certificate[ _]verify[ _]failed|pkix path|self[- ]signed certificate|certificate has expired|unable to (?:get local issuer|verify the first) certificate`)},
-	{Refused, regexp.MustCompile(`(?i)connection ?refused|\beconnrefused\b|actively refused|no route to host|\be(?:host|net)unreach\b|(?:network|host) is unreachable|connect: operation not permitted|no live upstreams`)},
+	{Refused, regexp.MustCompile(`(?i)connection ?(?:to \S+ )?refused|\beconnrefused\b|actively refused|no route to host|\be(?:host|net)unreach\b|(?:network|host) is unreachable|connect: operation not permitted|no live upstreams`)},
 	{TimedOut, regexp.MustCompile(`(?i)i/o timeout|(?:connect(?:ion)?|operation|upstream|dial)(?: to \S+| attempt)? (?:has )?timed? ?out|\betimedout\b|connect(?:ion)?timeout|timeout (?:expired|connecting)|timed out (?:connecting|while)|` +
 		`(?:dial|connect|get "|post ").*deadline exceeded|client\.timeout exceeded|failed to open tcp connection|server ?selection ?time|port \d+ failed: timeout`)},
 	{NoAnswer, regexp.MustCompile(`(?i)(?:(?:can(?:no|')t|could ?n[o']t|unable to|failed to|error(?: \d+)?) (?:\w+ )?(?:connect(?:ing)?|reach)\b|communications link failure|connection (?:attempt )?(?:failed|error)|` +

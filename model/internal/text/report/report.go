@@ -7,6 +7,7 @@
 package report
 
 import (
+	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/text/words"
 )
 
@@ -50,6 +51,14 @@ type Report struct {
 
 // Fails reports whether it tells of a failure.
 func (r Report) Fails() bool { return r.Kind >= Error }
+
+// Carries is the confidence of a cause that ends at this error. It is lower where the error names something further.
+func (r Report) Carries() answer.Confidence {
+	if r.Call != nil && r.Call.Failure != BadCertificate || r.Refusal != nil {
+		return answer.Likely
+	}
+	return answer.Certain
+}
 
 // Summary is the text in one short line, which ends with the innermost error.
 func (r Report) Summary() string { return Summary(r.Text) }

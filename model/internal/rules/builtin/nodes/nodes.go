@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,6 +21,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/builtin/drain"
 	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/rules/providers"
 	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
@@ -55,7 +57,7 @@ func Down(r *query.Reader, node *object.Object) finding.Finding {
 		ready, tainted := Readiness(node), hasTaint(node, outOfService.Key)
 		return finding.Finding{
 			Code: answer.NodeUnreachable, Object: answer.RefTo(node), Confidence: answer.Certain,
-			Title: "Node " + node.Name + " is unreachable", Detail: "Ready=" + ready.Status,
+			Since: ready.Since, Title: "Node " + node.Name + " is unreachable", Detail: "Ready=" + ready.Status,
 			Text: func() finding.Text {
 				text := finding.Text{
 					Summary: node.String() + " is not Ready, so its Pods do not serve and it takes no new ones.", Evidence: []string{fields.Describe(ready)},
@@ -70,6 +72,22 @@ func Down(r *query.Reader, node *object.Object) finding.Finding {
 			},
 		}
 	})
+}
+
+// LacksNetwork reports whether a Node's kubelet runs, and waits for a network plugin.
+func LacksNetwork(node *object.Object) bool {
+	ready := Readiness(node)
+	return ready.Status == "False" && strings.Contains(ready.Message, "NetworkPluginNotReady")
+}
+
+// Cause is Down, or else the network plugin that the Node waits for.
+func Cause(c *rule.Context, node *object.Object) finding.Finding {
+	if LacksNetwork(node) {
+		if plugin := providers.Network(c, node.Key(), Readiness(node).Message); plugin != nil {
+			return *plugin
+		}
+	}
+	return Down(c.Reader, node)
 }
 
 // OutOfService is the step that lets the Pods of a dead Node go.
@@ -109,7 +127,7 @@ func Check(c *rule.Context) (r rule.Result) {
 			return r
 		}
 		r.Since = ready.Since
-		r.AddCause(Down(c.Reader, node))
+		r.AddCause(Cause(c, node))
 		return r
 	}
 	r = drainWaits(c)

@@ -21,6 +21,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rules/builtin/nodes"
 	"github.com/holdup/holdup/model/internal/rules/builtin/storage"
 	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/rules/providers"
 	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
@@ -112,7 +113,7 @@ func (k check) refused(scheduled answer.Condition) (r rule.Result) {
 		}
 		r.WaitsFor = "a Node that it may use"
 		for _, node := range verdict.Stopped[:min(len(verdict.Stopped), rule.MaxNotes)] {
-			r.AddCause(nodes.Down(k.Reader, node).WithEvidence(fmt.Sprintf("No other Node fits %s: %s", k.Object, words)))
+			r.AddCause(nodes.Cause(k.Context, node).WithEvidence(fmt.Sprintf("No other Node fits %s: %s", k.Object, words)))
 		}
 		return r
 	}
@@ -122,7 +123,21 @@ func (k check) refused(scheduled answer.Condition) (r rule.Result) {
 		byResources && !fields.Mentions(words, "insufficient", "too many pods") {
 		verdict = scheduling.Verdict{Reason: "the scheduler says: " + report.Summary(words), Short: "the scheduler refuses it"}
 	}
-	r.AddCause(common.Unschedulable(k.Workload, k.Object, verdict).WithEvidence(fields.Describe(scheduled)))
+	cause := common.Unschedulable(k.Workload, k.Object, verdict).WithEvidence(fields.Describe(scheduled))
+	if verdict.Resource != "" {
+		if plugin := providers.Resource(k.Context, verdict.Resource, verdict.Stopped); plugin != nil {
+			r.WaitsFor = "a Node that offers " + verdict.Resource
+			r.AddCause(plugin.WithEvidence(fields.Describe(scheduled)))
+			return r
+		}
+		cause = cause.WithSteps(action.Step{Text: "Add a Node with that device, and install the device plugin that offers " + verdict.Resource, Command: action.Kubectl(k.Workload.Key(), "describe")})
+	}
+	if r = k.noNewNode(); r.Decided() {
+		r.WaitsFor = "a new Node"
+		r.Note("No Node fits it now: %s", verdict.Reason)
+		return r
+	}
+	r.AddCause(cause)
 	return r
 }
 

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/provider"
 	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/cluster/scheduling"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
@@ -28,7 +29,7 @@ import (
 )
 
 // Reads are the fields that Check reads.
-var Reads = reads.All(workload.Reads, scheduling.Reads, storage.Reads,
+var Reads = reads.All(workload.Reads, provider.Reads, alteredReads, scheduling.Reads, storage.Reads,
 	relation.ReadsBetween(object.Pod, object.Secret), relation.ReadsBetween(object.Pod, fields.ConfigMap),
 	reads.Fields(object.Pod, "spec.restartPolicy,schedulerName,schedulingGates,readinessGates", "status.nominatedNodeName,startTime"),
 	containerReads("name,image,restartPolicy", "resources.limits", "*Probe.initialDelaySeconds,periodSeconds,failureThreshold,timeoutSeconds",
@@ -61,7 +62,7 @@ func Rule(c *rule.Context) rule.Result {
 	if c.EnsureBody(c.Object) != answer.Found || !workload.Troubled(c.Object) {
 		return rule.Result{}
 	}
-	return WithLogs(c, Check(c, Owner{Workload: workload.Top(c.Reader, c.Object)}))
+	return Check(c, Owner{Workload: workload.Top(c.Reader, c.Object)})
 }
 
 // Check says what the context's Pod, which must have its body, waits for. Its Since is steady while the Pod flaps.
@@ -80,6 +81,9 @@ func Check(c *rule.Context, owner Owner) (r rule.Result) {
 	default:
 		r = k.placed()
 	}
+	for i, cause := range r.Causes {
+		r.Causes[i] = k.altered(cause)
+	}
 	r.Since = cmp.Or(r.Since, c.Object.Created)
 	return r
 }
@@ -88,12 +92,13 @@ func (k check) placed() (r rule.Result) {
 	// Every status on a dead Node is frozen. Not seeing the Node takes nothing from what the kubelet wrote.
 	reader := k.Fork()
 	node, _ := reader.GetFull(relation.NodeOf(k.Object))
-	if k.Pending = k.Pending || reader.Pending; nodes.IsDown(node) {
+	// A kubelet that only lacks its network plugin still runs the Pods on the host's network, that plugin's among them.
+	if k.Pending = k.Pending || reader.Pending; nodes.IsDown(node) && (!nodes.LacksNetwork(node) || !k.pod.Spec.HostNetwork) {
 		if nodes.Joining(k.Reader, node) {
 			return k.progress("waits for its Node to join the cluster")
 		}
 		r.Since, r.WaitsFor = nodes.Readiness(node).Since, "its Node"
-		r.AddCause(nodes.Down(k.Reader, node))
+		r.AddCause(nodes.Cause(k.Context, node))
 		return r
 	}
 	for _, container := range k.containers() {

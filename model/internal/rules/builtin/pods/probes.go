@@ -90,7 +90,7 @@ func describeProbe(p *corev1.Probe) string {
 }
 
 func (k check) probeFails(c container, p probe) finding.Finding {
-	return k.blame(answer.ProbeFailing, c.Name, "fails the "+p.kind+" probe of "+c.String(), func() finding.Text {
+	cause := k.blame(answer.ProbeFailing, c.Name, "fails the "+p.kind+" probe of "+c.String(), func() finding.Text {
 		effect, fix := "so the kubelet kills it"+restartWords(c), "Check that the probe's port and path are right, and that it allows enough time to start"
 		if p.kind == "readiness" {
 			effect, fix = "so it gets no traffic", "Check that the probe's port and path are right; its logs may say what it waits for"
@@ -105,6 +105,8 @@ func (k check) probeFails(c container, p probe) finding.Finding {
 		text.Evidence = append(text.Evidence, exitEvidence(c)...)
 		return text
 	})
+	cause.Log = answer.LogSource{Pod: k.Object.Key(), Container: c.Name, Previous: p.kind != "readiness" && c.RestartCount > 0 && c.State.Terminated == nil}
+	return cause
 }
 
 // unready is for a container that runs and is not ready.

@@ -19,6 +19,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/builtin/storage"
 	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/rules/providers"
 	"github.com/holdup/holdup/model/internal/rules/said"
 	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
@@ -162,7 +163,11 @@ func (k check) setUp(seenByKubelet bool) (r rule.Result) {
 			return r
 		}
 		r.WaitsFor = "its sandbox"
-		r.AddCause(k.sandboxFails(newest.Message, fields.DescribeEvent(newest)))
+		if plugin := providers.Network(k.Context, relation.NodeOf(k.Object), newest.Message); plugin != nil {
+			r.AddCause(plugin.WithEvidence(fields.DescribeEvent(newest)))
+		} else {
+			r.AddCause(k.sandboxFails(newest.Message, fields.DescribeEvent(newest)))
+		}
 		return r
 	}
 	attached, _ := fields.FindEvent(events, "SuccessfulAttachVolume")
@@ -180,7 +185,7 @@ func (k check) sandboxFails(message, quote string) finding.Finding {
 	node := relation.NodeOf(k.Object)
 	words := sandboxID.ReplaceAllString(message, "")
 	return finding.Finding{
-		Code: answer.SandboxFailing, Object: k.Ref(node), Confidence: answer.Certain, Title: "Node " + node.Name + " cannot set Pods up", Detail: "cannot set the Pod up",
+		Code: answer.SandboxFailing, Object: k.Ref(node), Confidence: report.OfError(message).Carries(), Title: "Node " + node.Name + " cannot set Pods up", Detail: "cannot set the Pod up",
 		Text: func() finding.Text {
 			return finding.Text{
 				Summary:  fmt.Sprintf("%s cannot set %s up: %s", node, k.Object, report.Summary(words)),

@@ -15,6 +15,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/builtin/calls"
 	"github.com/holdup/holdup/model/internal/rules/builtin/pods"
 	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/internal/text/report"
@@ -72,7 +73,7 @@ func Job(c *rule.Context) (r rule.Result) {
 	if !failed && fields.Get(job, "status.active").Int() == 0 {
 		sum.add(nil, refusal(c, len(sum.faults) > 0))
 	}
-	switch r = pods.WithLogs(c, sum.result()); {
+	switch r = calls.Follow(c, sum.result()); {
 	case failed && r.Decided():
 		r.Since = failure.Since
 		r.Note("%s gave up: %s", job, fields.Describe(failure))

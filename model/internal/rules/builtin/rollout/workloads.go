@@ -19,6 +19,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/builtin/calls"
 	"github.com/holdup/holdup/model/internal/rules/builtin/pods"
 	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/internal/rules/gates"
@@ -29,7 +30,7 @@ import (
 var Replicated = []object.Kind{fields.Deployment, fields.StatefulSet, fields.DaemonSet, fields.ReplicaSet, fields.ReplicationController}
 
 // Reads are the fields that the rules of this package read.
-var Reads = reads.All(pods.Reads, revision.Reads, gates.Reads, workload.ProgressReads, jobReads, refusalReads)
+var Reads = reads.All(calls.Reads, revision.Reads, gates.Reads, workload.ProgressReads, jobReads, refusalReads)
 
 // Find lists the workloads and Pods that may have a problem: those whose status is off, and the top owners of troubled Pods.
 func Find(r *query.Reader, namespace string) (suspects []*object.Object) {
@@ -90,7 +91,7 @@ func Check(c *rule.Context) (r rule.Result) {
 		sum.add(nil, refusal(c, len(sum.faults) > 0))
 	}
 	sum.add(evictions(c, owner, troubled))
-	if r = pods.WithLogs(c, sum.result()); len(sum.faults) > 0 {
+	if r = calls.Follow(c, sum.result()); len(sum.faults) > 0 {
 		addRevision(c, &r, sum.faulty)
 	}
 	if r.Decided() || progress.Settled() {

@@ -17,6 +17,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/builtin/nodes"
 	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/rules/providers"
 	"github.com/holdup/holdup/model/internal/rules/said"
 	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
@@ -25,7 +26,7 @@ import (
 var (
 	volumeName   = regexp.MustCompile(`(?:for volume|unmounted volumes=) ?["\[]([^"\] ]+)`)
 	keyNotFound  = regexp.MustCompile(`references non-existent (secret|config) key: (\S+)`)
-	unregistered = regexp.MustCompile(`driver name (\S+) not found in the list of registered`)
+	unregistered = regexp.MustCompile(`(?:driver name|does not contain driver|/plugins/) ?([a-z0-9.-]+[a-z0-9])`)
 )
 
 // MountReasons are those of the warnings about a Pod's volumes.
@@ -68,7 +69,14 @@ func mountFailure(c *rule.Context, w *object.Object, name string, warning answer
 			return r
 		}
 	}
-	cause := finding.Finding{Code: answer.VolumeMountFailing, Object: answer.RefTo(w), Actor: answer.User, Discriminator: name, Confidence: answer.Certain, Detail: "cannot be mounted"}
+	if driver := driverOf(c, claim, warning); driver != "" {
+		if plugin := providers.Driver(c, relation.NodeOf(pod), driver); plugin != nil {
+			r.WaitsFor = "its volume " + name
+			r.AddCause(plugin.WithEvidence(quote))
+			return r
+		}
+	}
+	cause := finding.Finding{Code: answer.VolumeMountFailing, Object: answer.RefTo(w), Actor: answer.User, Discriminator: name, Confidence: health.OfWarning(warning).Carries(), Detail: "cannot be mounted"}
 	if claim != nil {
 		if r = heldElsewhere(c, claim, warning); r.Decided() {
 			return r
@@ -95,6 +103,21 @@ func mountFailure(c *rule.Context, w *object.Object, name string, warning answer
 	}
 	r.AddCause(cause)
 	return r
+}
+
+// driverOf names the CSI driver whose node plugin has to act. An attachment needs it only to register the Node.
+func driverOf(c *rule.Context, claim *object.Object, warning answer.Event) (driver string) {
+	if m := unregistered.FindStringSubmatch(warning.Message); m != nil {
+		return m[1]
+	}
+	if claim != nil && warning.Reason != "FailedAttachVolume" {
+		c.Aside(func(c *rule.Context) {
+			if volume, _ := c.GetFull(claim.Peer(fields.Volume, "", fields.Text(claim, "spec.volumeName"))); volume != nil {
+				driver = fields.Text(volume, "spec.csi.driver")
+			}
+		})
+	}
+	return driver
 }
 
 // volumeNamed finds a Pod's volume by its own name, or by that of its PersistentVolume, which most messages use.

@@ -1,4 +1,4 @@
-// Package traffic follows a route to its Services, and a Service to its Pods.
+// Package traffic follows a Service to its Pods.
 package traffic
 
 import (
@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -23,7 +22,6 @@ import (
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
-	"github.com/holdup/holdup/model/internal/rules/anew"
 	"github.com/holdup/holdup/model/internal/rules/builtin/pods"
 	"github.com/holdup/holdup/model/object"
 )
@@ -65,16 +63,14 @@ func withoutEndpoints(c *rule.Context) (r rule.Result) {
 	if len(spec.Selector) == 0 || spec.Type == corev1.ServiceTypeExternalName {
 		return r
 	}
-	c.EnsureTroubledPods(service.Key())
-	selected, complete := relation.Matching(c.Reader, service.Peer(object.Pod, service.Namespace, ""), relation.SelectorOf(service))
-	if serving := slices.DeleteFunc(slices.Clone(selected), func(pod *object.Object) bool {
-		return !pods.Serves(c, pod) || c.Hypothetical() && anew.Stops(c, workload.Top(c.Reader, pod))
-	}); len(serving) > 0 {
-		return unnamedPorts(c, serving)
+	backing := BackingOf(c, service)
+	selected, complete := backing.Selected, backing.Complete
+	if len(backing.Serving) > 0 {
+		return unnamedPorts(c, backing.Serving)
 	}
-	behind := workload.Tops(c.Reader, selected)
+	behind := backing.Workloads
 	if len(selected) == 0 {
-		if behind = meantFor(c); len(behind) == 0 && (complete && !c.HasGaps() && !c.Pending || c.Store().Lost(object.Pod) && c.Store().LostIn(service.Namespace)) && c.Serves(service.Type.Cluster, object.Pod) {
+		if len(behind) == 0 && (complete && !c.HasGaps() && !c.Pending || c.Store().Lost(object.Pod) && c.Store().LostIn(service.Namespace)) && c.Serves(service.Type.Cluster, object.Pod) {
 			r.AddCause(selectsNothing(c))
 		}
 	} else if spec.PublishNotReadyAddresses {
@@ -94,29 +90,6 @@ func templateLabels(w *object.Object) labels.Set {
 		set[key] = value.Str
 	}
 	return set
-}
-
-func workloadsBeside(c *rule.Context) (all []*object.Object) {
-	for _, kind := range templated {
-		if c.Serves(c.Object.Type.Cluster, kind) {
-			listed, _ := c.ListFull(c.Object.Peer(kind, c.Object.Namespace, ""))
-			all = append(all, listed...)
-		}
-	}
-	return all
-}
-
-// meantFor returns the workloads whose Pods a Service would select, if they had any.
-func meantFor(c *rule.Context) []*object.Object {
-	set := labels.Set(object.As[corev1.Service](c.Object).Spec.Selector)
-	return slices.DeleteFunc(workloadsBeside(c), func(w *object.Object) bool {
-		has := templateLabels(w)
-		// Only the Pods get these labels.
-		if name := set[appsv1.StatefulSetPodNameLabel]; w.Type.Kind == fields.StatefulSet && strings.HasPrefix(name, w.Name+"-") {
-			has[appsv1.StatefulSetPodNameLabel] = name
-		}
-		return !labels.SelectorFromValidatedSet(set).Matches(has)
-	})
 }
 
 // likeness is 1 for equal values, and less the less of their start and end they share.
@@ -174,8 +147,7 @@ func selectsNothing(c *rule.Context) finding.Finding {
 			},
 		}
 	}
-	neighbours, _ := c.List(service.Peer(object.Pod, service.Namespace, ""))
-	neighbours = slices.Concat(neighbours, workloadsBeside(c))
+	neighbours := neighboursOf(c.Reader, service)
 	return finding.Finding{
 		Code: answer.NoEndpoints, Object: c.Self(), Confidence: answer.Certain, Title: service.String() + " selects no Pod", Detail: "selects no Pod",
 		Text: func() finding.Text {

@@ -1,4 +1,5 @@
-package traffic
+// Package routes follows an Ingress or a route of the Gateway API to its controller and its backends.
+package routes
 
 import (
 	"cmp"
@@ -11,11 +12,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/network"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/builtin/calls"
+	"github.com/holdup/holdup/model/internal/rules/builtin/traffic"
 	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
@@ -29,8 +33,8 @@ var (
 
 var routeFields = []string{"spec.rules.backendRefs.group,kind,namespace,name,port,weight", "spec.parentRefs.group,kind,namespace,name"}
 
-// RouteReads are the fields that Ingress and Route read.
-var RouteReads = reads.All(ServiceReads, reads.Fields(HTTPRoute, routeFields...), reads.Fields(GRPCRoute, routeFields...),
+// Reads are the fields that the rules of this package read.
+var Reads = reads.All(calls.Reads, reads.Fields(HTTPRoute, routeFields...), reads.Fields(GRPCRoute, routeFields...),
 	reads.Fields(fields.Ingress, "spec.defaultBackend.service", "spec.rules.http.paths.backend.service", "spec.ingressClassName", "spec.tls.secretName", "status.loadBalancer"))
 
 // backend is a Service's port, by number or by name.
@@ -69,6 +73,7 @@ func Ingress(c *rule.Context) (r rule.Result) {
 	ingress := c.Object
 	c.EnsureBody(ingress)
 	r = follow(c, backendsOf(ingress))
+	r.Merge(Controller(c))
 	fields.Each(fields.Get(ingress, "spec"), "tls.secretName", func(name gjson.Result) {
 		if name.Str != "" {
 			common.Require(c, &r, ingress.Peer(object.Secret, ingress.Namespace, name.Str), "for its TLS certificate", "")
@@ -113,13 +118,13 @@ func Route(c *rule.Context) (r rule.Result) {
 	route := c.Object
 	c.EnsureBody(route)
 	r = follow(c, backendsOf(route))
-	fields.Each(fields.Get(route, "spec"), "parentRefs", func(ref gjson.Result) {
-		if key, is := target(route, ref, fields.Gateway); is && !common.Require(c, &r, key, "to get traffic", "") {
+	for _, key := range parentsOf(route) {
+		if !common.Require(c, &r, key, "to get traffic", "") {
 			if gateway, _ := c.Get(key); gateway != nil && c.Engine.IsWaiting(c, gateway) {
 				r.WaitFor(gateway, "its Gateway")
 			}
 		}
-	})
+	}
 	return r
 }
 
@@ -138,8 +143,12 @@ func follow(c *rule.Context, backends []backend) (r rule.Result) {
 		}
 		if ports := portsOf(service); b.port != "" && len(ports) > 0 && !slices.Contains(ports, b.port) {
 			r.AddCause(portMissing(c, service, b.port, ports))
-		} else if found := Service(c.About(service)); found.Decided() {
+		} else if found := traffic.Service(c.About(service)); found.Decided() {
 			r.WaitFor(service, "its backend")
+		} else if network.Known(c.Reader) {
+			c.Aside(func(c *rule.Context) {
+				r.Merge(calls.Needed(c, wayTo(c, service, b.port, false), "its backend "+service.Name))
+			})
 		}
 	}
 	return r
@@ -173,4 +182,13 @@ func portMissing(c *rule.Context, service *object.Object, port string, ports []s
 			}
 		},
 	}
+}
+
+func parentsOf(route *object.Object) (gateways []object.Key) {
+	fields.Each(fields.Get(route, "spec"), "parentRefs", func(ref gjson.Result) {
+		if key, is := target(route, ref, fields.Gateway); is && !slices.Contains(gateways, key) {
+			gateways = append(gateways, key)
+		}
+	})
+	return gateways
 }

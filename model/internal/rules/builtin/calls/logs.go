@@ -1,0 +1,160 @@
+package calls
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/network"
+	"github.com/holdup/holdup/model/internal/cluster/workload"
+	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/builtin/traffic"
+	"github.com/holdup/holdup/model/internal/rules/said"
+	"github.com/holdup/holdup/model/internal/text/digest"
+	"github.com/holdup/holdup/model/internal/text/report"
+	"github.com/holdup/holdup/model/object"
+)
+
+// freshError is how long an error in the log of a container that still runs counts.
+const freshError = time.Hour
+
+// Follow reads the logs that the causes of a workload or a Pod point to, and puts what those lead to in their place.
+// A list reads one log for each workload.
+func Follow(c *rule.Context, r rule.Result) rule.Result {
+	left, own := 1, r.Causes
+	if c.Engine.Thorough() {
+		left = 3
+	}
+	r.Causes = nil
+	for _, cause := range own {
+		pod := c.Store().Get(cause.Log.Pod)
+		if cause.Log.Container == "" || left == 0 || pod == nil {
+			r.AddCause(cause)
+			continue
+		}
+		left--
+		log := c.ReadLog(cause.Log, cause.Code == answer.ProbeFailing)
+		if line := leadingLine(log, cause); line != "" {
+			cause = cause.Amend(func(text *finding.Text) { text.Summary += " Its log says: " + report.Summary(line) })
+		}
+		var found rule.Result
+		if network.Known(c.Reader) && cause.Code != answer.AlteredAtAdmission {
+			c.Aside(func(c *rule.Context) {
+				if found = callerOf(c, workload.Top(c.Reader, pod), pod, cause.Log.Container).follow(&cause, log, r.Since); c.HasGaps() {
+					found.AtMost(answer.Likely)
+				}
+			})
+		}
+		if !found.Decided() {
+			r.AddCause(cause)
+		}
+		for i := range found.Causes {
+			found.Causes[i].Log = cause.Log
+		}
+		r.Merge(found)
+	}
+	return r
+}
+
+// leadingLine is the fatal line, or the last of a container that still runs.
+func leadingLine(log *object.LogReport, cause finding.Finding) string {
+	switch {
+	case log == nil:
+	case cause.Code == answer.ProbeFailing && log.Last.Error:
+		return log.Last.Text
+	case cause.Code == answer.ProbeFailing:
+	case len(log.Fatal) > 0:
+		return log.Fatal[0].Text
+	case !cause.Log.Previous:
+		return log.Last.Text
+	}
+	return ""
+}
+
+var givesUp = regexp.MustCompile(`(?i)\b(?:retries|retry limit|attempts|tries|giving up|gave up|timed out|timeout|deadline exceeded)\b`)
+
+// telling returns the lines of a log that may say why its container fails, and whether they are the fatal ones.
+func (k caller) telling(cause *finding.Finding, log *object.LogReport) (lines []object.LogLine, fatal bool) {
+	if log == nil {
+		log = &object.LogReport{}
+	}
+	if cause.Code != answer.ContainerCrashing {
+		return slices.DeleteFunc(slices.Clone(log.Failures), func(line object.LogLine) bool {
+			return !line.At.IsZero() && !cause.Log.Previous && k.Passed(line.At.Add(freshError))
+		}), true
+	}
+	lines = log.Fatal
+	if exit := workload.LastExit(k.end.Pod, cause.Log.Container); len(lines) == 0 && exit != nil && exit.Message != "" {
+		lines = digest.Derive(strings.Split(exit.Message, "\n"), digest.Subject{}, true, exit.FinishedAt.Time).Fatal
+	}
+	tells := slices.ContainsFunc(lines, func(line object.LogLine) bool {
+		r := report.OfError(line.Text)
+		return r.Call != nil || r.Refusal != nil
+	})
+	if !tells && (len(lines) == 0 || givesUp.MatchString(lines[0].Text)) {
+		return log.Failures, false
+	}
+	return lines, true
+}
+
+// follow finds what a failing container depends on. Where that is nothing, it may still lower the cause's confidence.
+func (k caller) follow(cause *finding.Finding, log *object.LogReport, since time.Time) (r rule.Result) {
+	lines, fatal := k.telling(cause, log)
+	reports := make([]report.Report, len(lines))
+	for i, line := range lines {
+		if reports[i] = report.OfError(line.Text); reports[i].Refusal != nil {
+			if r = said.AccountRefused(k.About(k.end.Workload), *reports[i].Refusal, "Its log says: "+report.Summary(line.Text)); r.Decided() {
+				return r
+			}
+		}
+	}
+	// Of an error and those that it wraps, often only one has the address.
+	addressed := slices.ContainsFunc(reports, func(r report.Report) bool { return r.Call != nil && len(r.Call.Addresses) > 0 })
+	var otherwise rule.Result
+	for i, line := range lines {
+		call := reports[i].Call
+		if call == nil || addressed && len(call.Addresses) == 0 {
+			continue
+		}
+		for _, each := range k.callsOf(call, false) {
+			r.Merge(quoting(explain(each, call.Failure, since), line))
+			// A callee that is down, or starts, is a reason, though it came too late to be this one's.
+			reaches := !slices.ContainsFunc(each.Breaks, func(b Break) bool { return agrees(b, call.Failure) }) && !slices.Contains(each.Callees, k.end.Workload) &&
+				(each.Outside || each.Service != nil && (len(each.Callees) == 0 || len(traffic.BackingOf(k.Context, each.Service).Serving) > 0))
+			if !otherwise.Decided() && fatal && reaches && !each.declared && call.Failure != report.BadCertificate && (cause.Code == answer.ContainerCrashing || isOngoing(line, log)) {
+				otherwise = quoting(k.unexplained(each, call.Failure, line), line)
+			}
+		}
+		if cause.Confidence = cause.Confidence.AtMost(answer.Likely); r.Decided() {
+			if !fatal {
+				r.AtMost(answer.Likely)
+			}
+			return r
+		}
+	}
+	if otherwise.Decided() {
+		return otherwise
+	}
+	return k.byDeclaration(cause, len(lines) == 0, since)
+}
+
+// isOngoing reports whether a failure is repeated up to the end of its log.
+func isOngoing(line object.LogLine, log *object.LogReport) bool {
+	return line.Repeats > 0 && (line.Text == log.Last.Text || !line.At.IsZero() && log.Last.At.Sub(line.At) < 2*time.Minute)
+}
+
+// byDeclaration is for a container whose log names no call. Only an init container that waits is taken to wait for one that is broken.
+func (k caller) byDeclaration(cause *finding.Finding, silent bool, since time.Time) (r rule.Result) {
+	for _, call := range k.declaredCalls(false) {
+		if cause.Code == answer.InitContainerWaiting {
+			r.Merge(explain(call, report.NoAnswer, since))
+		} else if len(call.Breaks) > 0 && silent {
+			*cause = cause.AtMost(answer.Likely).WithEvidence(fmt.Sprintf("Not ruled out: %s names %s, and %s", call.source, call.Address, call.Breaks[0].Text))
+		}
+	}
+	return r
+}

@@ -1,0 +1,57 @@
+package calls
+
+import (
+	"fmt"
+
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/network"
+	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/rule/action"
+	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/text/report"
+)
+
+// unresolved is for a name that leads to no Service.
+func (w *walker) unresolved(to report.Address, found network.Resolution) Break {
+	caller := w.from.Workload
+	if found.Answer == network.IsAbsent {
+		purpose := "for its calls to " + to.String()
+		if found.Via != nil {
+			purpose += ", by way of the ExternalName " + found.Via.String()
+		}
+		cause := common.Missing(w.About(caller), found.Key, purpose)
+		return Break{Cause: &cause, OfName: true, Text: found.Key.String() + " does not exist"}
+	}
+	at, service := caller, found.Service
+	var why, fix string
+	switch found.Answer {
+	case network.IsElsewhere:
+		why = fmt.Sprintf("a short name is looked up in %s, and the Service of that name is in %s", caller.Namespace, service.Namespace)
+		fix = fmt.Sprintf("Call it as %s.%s", service.Name, service.Namespace)
+	case network.HasOtherResolver:
+		why, fix = "with dnsPolicy Default it asks the Node's resolver, which knows no Service", "Set dnsPolicy to ClusterFirst"
+		if w.from.HostNetwork {
+			why, fix = "on the host's network, its dnsPolicy gives it the Node's resolver, which knows no Service", "Set dnsPolicy to ClusterFirstWithHostNet"
+		}
+	case network.HasOtherDomain:
+		why, fix = "the cluster's domain is "+found.Host, fmt.Sprintf("Call it as %s.%s.svc", service.Name, service.Namespace)
+	default:
+		at, why, fix = found.Via, "the Corefile rewrites it to "+found.Host, "Correct or remove the rewrite rule"
+	}
+	source := w.source
+	return Break{OfName: true, Since: fields.LastEdit(at), NeedsError: at != caller && found.Key.Name == "", Text: to.Host + " does not lead to its Service: " + why, Cause: &finding.Finding{
+		Code: answer.NameNotResolved, Object: answer.RefTo(at), Discriminator: to.Host, Confidence: answer.Likely, Actor: map[bool]answer.Actor{true: answer.User, false: answer.Operator}[at == caller],
+		Title: at.Name + " does not resolve " + to.Host, Detail: "does not resolve " + to.Host,
+		Text: func() finding.Text {
+			text := finding.Text{Summary: fmt.Sprintf("%s cannot resolve %s: %s.", caller, to.Host, why), Next: []action.Step{action.Edit(at.Key(), fix)}}
+			if service != nil {
+				text.Evidence = []string{service.String() + " exists"}
+			}
+			if source != "" {
+				text.Evidence = append(text.Evidence, "The name stands in "+source)
+			}
+			return text
+		},
+	}}
+}
