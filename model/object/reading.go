@@ -60,8 +60,10 @@ type LogReport struct {
 	Marked bool      `json:"marked,omitempty"`
 	// Failures are the calls that failed and the requests that were refused, each once.
 	Failures []LogLine `json:"failures,omitempty"`
-	About    []LogLine `json:"about,omitempty"`
-	Last     LogLine   `json:"last,omitzero"`
+	// Errors are the last few others.
+	Errors []LogLine `json:"errors,omitempty"`
+	About  []LogLine `json:"about,omitempty"`
+	Last   LogLine   `json:"last,omitzero"`
 }
 
 // LogLine is one statement of a log. At is zero where the line has no time.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/data/store"
 	"github.com/holdup/holdup/model/internal/rule"
@@ -171,7 +172,7 @@ func (e *Engine) deletions(q answer.Question, d *answer.Diagnosis) {
 		}
 		// A busy cluster has many ordinary deletions, and they are not worth a request each.
 		old := r.Lasted(o, o.Deletion.Requested, q.OlderThan)
-		if pastGrace := !o.Deletion.Graceful || r.PassedFor(o, o.Deletion.Deadline) || r.Undated(); (!old || !pastGrace) && !q.InTime {
+		if pastGrace := !o.Deletion.Graceful || r.PassedFor(o, o.Deletion.Deadline) || r.Undated() || workload.OverstaysGrace(r, o); (!old || !pastGrace) && !q.InTime {
 			if d.InTime++; pastGrace {
 				d.YoungDeletions++
 			}

@@ -111,7 +111,7 @@ func (e *Engine) logFor(o *object.Object) (source answer.LogSource, why string) 
 		}
 		return source, o.String() + " has no visible Pod"
 	}
-	why = o.String() + " has no finalizer, so no controller holds it"
+	why = "the controller of " + o.String() + " is not found in the cluster"
 	for i, n := range e.reach(e.nodeOf(o)) {
 		for _, f := range n.finalizers {
 			found := f.controller
@@ -127,6 +127,9 @@ func (e *Engine) logFor(o *object.Object) (source answer.LogSource, why string) 
 				why = fmt.Sprintf("the controller of %s is %s: there is no Pod to read", f.Name, found.State)
 			}
 		}
+	}
+	if pod := e.controllerPod(e.newContext(o)); source.Pod.Name == "" && pod != nil {
+		source = workload.LogOf(pod, "")
 	}
 	if source.Pod.Name != "" {
 		why = ""

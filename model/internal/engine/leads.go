@@ -10,12 +10,14 @@ import (
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/cluster/health"
+	"github.com/holdup/holdup/model/internal/cluster/provider"
 	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/engine/changes"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rules/builtin/drain"
 	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
@@ -38,7 +40,7 @@ func (e *Engine) addLeads(item *answer.Item) {
 	passes := append([]*object.Object{o}, trace.Passes...)
 	for _, n := range e.reach(e.nodeOf(o))[:min(len(e.reach(e.nodeOf(o))), maxLeads)] {
 		passes = append(passes, n.object)
-		trace.Leads = append(trace.Leads, n.leads...)
+
 	}
 	var seen []*object.Object
 	for _, each := range passes {
@@ -67,14 +69,13 @@ func (e *Engine) leadsOf(c *rule.Context, item *answer.Item) (leads []answer.Lea
 	add := func(of *object.Object, at time.Time, format string, args ...any) {
 		leads = append(leads, answer.Lead{Object: answer.RefTo(of), At: at, Text: fmt.Sprintf(format, args...)})
 	}
-	if !o.Type.BuiltIn() || len(o.Finalizers) > 0 && o.Deletion != nil {
-		c.Aside(func(c *rule.Context) {
-			pod, container := e.controllerPod(c)
-			lines := slices.DeleteFunc(slices.Clone(c.ReadLogAbout(pod, container)), func(line object.LogLine) bool { return !line.Error })
-			for _, line := range lines[:min(len(lines), 2)] {
-				add(o, line.At, "its controller's log says: %s", report.Summary(line.Text))
-			}
-		})
+	if !slices.ContainsFunc(item.Causes, func(cause answer.Cause) bool {
+		return cause.Code == answer.ControllerFailing && cause.Confidence != answer.Certain
+	}) {
+		lines := slices.DeleteFunc(slices.Clone(c.ReadLogAbout(e.controllerPod(c), "")), func(line object.LogLine) bool { return !line.Error })
+		for _, line := range lines[:min(len(lines), 2)] {
+			add(o, line.At, "its controller's log says: %s", report.Summary(line.Text))
+		}
 	}
 	if len(item.Causes) > 0 && item.Causes[0].Code != answer.Unknown {
 		return leads
@@ -113,7 +114,7 @@ func (e *Engine) leadsOf(c *rule.Context, item *answer.Item) (leads []answer.Lea
 		}
 	})
 	for _, each := range read {
-		if change := changes.Last(c.Reader, each, time.Time{}); change != nil && !c.Passed(change.At.Add(editTime)) {
+		if change := changes.Last(c.Reader, each, time.Time{}); change != nil && !c.Passed(change.At.Add(editTime)) && (each != item.Subject || change.At.After(o.Created)) {
 			add(each, change.At, "%s", strings.TrimSuffix(change.Text+", by "+change.By, ", by "))
 		}
 	}
@@ -121,16 +122,29 @@ func (e *Engine) leadsOf(c *rule.Context, item *answer.Item) (leads []answer.Lea
 }
 
 // controllerPod returns the Pod whose log tells of an object, or nil.
-func (e *Engine) controllerPod(c *rule.Context) (pod *object.Object, container string) {
-	for _, f := range e.nodeOf(c.Object).finalizers {
+func (e *Engine) controllerPod(c *rule.Context) (pod *object.Object) {
+	o := c.Object
+	for _, f := range e.nodeOf(o).finalizers {
 		if f.controller.Leader != nil && f.controller.State != answer.External {
-			return f.controller.Leader, f.container
+			return f.controller.Leader
 		}
 	}
-	if !c.Object.Type.BuiltIn() {
-		return e.ReconcilerOf(c).Leader, ""
-	}
-	return nil, ""
+	c.Aside(func(c *rule.Context) {
+		switch {
+		case o.Type.Kind == fields.Budget:
+			if selected, _ := relation.Selected(c.Reader, o); len(selected) > 0 {
+				pod = drain.OperatorOf(c, o, selected[0])
+			}
+		case o.Type.Kind == fields.Ingress:
+			if class := provider.ClassOf(c.Reader, o); class != nil && provider.OfClass(c.Reader, class) != nil {
+				all, _ := workload.Pods(c.Reader, provider.OfClass(c.Reader, class))
+				pod = workload.Leader(all, nil)
+			}
+		case !o.Type.BuiltIn():
+			pod = e.ReconcilerOf(c).Leader
+		}
+	})
+	return pod
 }
 
 // configOf returns the ConfigMaps and Secrets that an object names.
@@ -166,7 +180,7 @@ func (e *Engine) addSuspects(item *answer.Item) {
 				if _, known := e.suspects[key]; !known && each != nil {
 					e.suspects[key] = changes.Last(r, each, cause.Since.Add(slack))
 				}
-				if change := e.suspects[key]; change != nil && cause.Since.Sub(change.At) < editTime && (cause.Suspect == nil || change.At.After(cause.Suspect.At)) {
+				if change := e.suspects[key]; change != nil && cause.Since.Sub(change.At) < editTime && (each != item.Subject || change.At.After(each.Created)) && (cause.Suspect == nil || change.At.After(cause.Suspect.At)) {
 					cause.Suspect = change
 				}
 			}

@@ -27,9 +27,9 @@ type node struct {
 
 	finalizers []heldBy
 	// These hold what the rules' results of the same names said.
-	warnings    []answer.Event
-	involved    []*object.Object
-	leads       []answer.Lead
+	warnings []answer.Event
+	involved []*object.Object
+
 	since       time.Time
 	hasDeadline bool
 	outcome     answer.State
@@ -148,7 +148,7 @@ func (e *Engine) contextFor(n *node, f object.Finalizer) *rule.Context {
 // record adds what a rule found to the node, with the gaps of its context applied.
 func (e *Engine) record(n *node, c *rule.Context, result rule.Result) {
 	n.waits, n.warnings, n.involved = append(n.waits, result.Waits...), append(n.warnings, result.Warnings...), append(n.involved, result.Involved...)
-	n.leads = append(n.leads, result.Leads...)
+
 	n.since, n.outcome, n.hasDeadline = cmp.Or(result.Since, n.since), cmp.Or(result.Outcome, n.outcome), n.hasDeadline || result.HasDeadline
 	for _, cause := range result.Causes {
 		if weak(&cause) && n.object.Deletion == nil && c.Simulated() && n.outcome == "" {

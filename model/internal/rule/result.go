@@ -23,8 +23,6 @@ type Result struct {
 	// Notes are evidence for whatever the causes turn out to be.
 	Notes []string
 
-	// Leads may matter, and prove nothing.
-	Leads []answer.Lead
 	// Since is when a live object's problem began. Without it, the object's age counts.
 	Since time.Time
 	// Warnings are those that no connected cluster holds. Involved are further objects whose warnings matter.
@@ -96,7 +94,7 @@ func (r *Result) Merge(other Result) {
 	r.Causes, r.Fallbacks, r.Waits = extend(r.Causes, other.Causes), extend(r.Fallbacks, other.Fallbacks), extend(r.Waits, other.Waits)
 	r.Notes, r.Warnings, r.Involved = extend(r.Notes, other.Notes), extend(r.Warnings, other.Warnings), extend(r.Involved, other.Involved)
 	r.WaitsFor, r.Outcome = cmp.Or(other.WaitsFor, r.WaitsFor), cmp.Or(other.Outcome, r.Outcome)
-	r.Leads = extend(r.Leads, other.Leads)
+
 	r.MayStillWait = cmp.Or(r.MayStillWait, other.MayStillWait)
 	r.Since, r.HasDeadline, r.User = fields.Latest(r.Since, other.Since), r.HasDeadline || other.HasDeadline, cmp.Or(r.User, other.User)
 }

@@ -26,6 +26,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rules/medik8s"
 	"github.com/holdup/holdup/model/internal/rules/openshift"
 	"github.com/holdup/holdup/model/internal/rules/readiness"
+	"github.com/holdup/holdup/model/internal/rules/rook"
 	"github.com/holdup/holdup/model/internal/rules/secrets"
 )
 
@@ -44,6 +45,7 @@ var All = []rule.System{
 	kyma.System,
 	medik8s.System,
 	openshift.System,
+	rook.System,
 	secrets.System,
 	readiness.System,
 }

@@ -78,8 +78,14 @@ func PreflightVerdict(d *answer.Diagnosis) []text.Line {
 	}
 	for _, outcome := range outcomes {
 		var affected byKind
+		certain := false
 		for _, item := range inState(d.Preflight, outcome.state) {
 			affected.add(item.Object, typeOf(&item))
+			certain = certain || item.Causes[0].Confidence == answer.Certain
+		}
+		// In a race the objects are as often deleted, so this must not read as a promise that they stay.
+		if outcome.state == answer.WouldOrphan && !certain {
+			outcome.phrase = "may leave objects behind, or delete them"
 		}
 		if len(affected) == 1 && len(affected[0].refs) == 1 && affected[0].refs[0] == impact.Target {
 			if !impact.Refused {

@@ -81,7 +81,10 @@ func (s *status) failingCondition() answer.Health {
 	telling := s.firstCondition(answer.Failing, func(c answer.Condition) bool {
 		return c.Message != "" && (isGoal(c) || isFault(c)) && s.reportsFault(c)
 	})
-	if telling.State != "" {
+	// One that only counts the tries says less than one that wraps an error.
+	if wrapping := s.firstCondition(answer.Failing, func(c answer.Condition) bool { return strings.Contains(c.Message, ": ") && s.reportsFault(c) }); wrapping.State != "" && words.OfLabel(telling.Reason).Have(words.Retry) {
+		return wrapping
+	} else if telling.State != "" {
 		return telling
 	}
 	return first
@@ -139,7 +142,8 @@ func (s *status) unready() answer.Health {
 		return s.sumsUp(c) && c.Status != "True" && c.Status != "" || open && !s.saysReady && isGoal(c) || c.Status == "True" && isFault(c)
 	}
 	if health := s.firstCondition(answer.Failing, func(c answer.Condition) bool {
-		if c.Status != "False" || !s.sumsUp(c) || c.Reason == "" || c.Message == "" {
+		// To be refused is final, with or without a message.
+		if c.Status != "False" || !s.sumsUp(c) || c.Reason == "" || c.Message == "" && c.Type != "Accepted" {
 			return false
 		}
 		return !words.OfLabel(c.Reason).Have(words.Bare) && !isProgress(c) && !s.isWorkedOn(c)

@@ -34,7 +34,7 @@ func withPast(r *query.Reader, o *object.Object, h answer.Health) answer.Health 
 	var warnings []answer.Event
 	r.Aside(func(r *query.Reader) { warnings = r.Warnings(o) })
 	if h.State == answer.Progressing {
-		if len(warnings) == 0 || !retries(o) || !warnings[0].LastSeen.After(lastWell) {
+		if len(warnings) == 0 || !retries(o) && !followsFailures(o, h, warnings[0]) || !warnings[0].LastSeen.After(lastWell) {
 			return h
 		}
 		h = answer.Health{State: answer.Failing, Reason: warnings[0].Reason, Message: warnings[0].Message, Since: warnings[0].LastSeen}
@@ -53,5 +53,13 @@ func withPast(r *query.Reader, o *object.Object, h answer.Health) answer.Health 
 func retries(o *object.Object) bool {
 	return slices.ContainsFunc(fields.Conditions(o), func(c answer.Condition) bool {
 		return c.Status == "True" && words.OfLabel(c.Reason).Have(words.Retry)
+	})
+}
+
+// followsFailures reports whether the present work began just after the last of several like failures, with no success between.
+func followsFailures(o *object.Object, h answer.Health, warning answer.Event) bool {
+	gap := h.Since.Sub(warning.LastSeen)
+	return warning.Count > 1 && gap >= 0 && gap < 2*time.Minute && !slices.ContainsFunc(fields.Conditions(o), func(c answer.Condition) bool {
+		return isGoal(c) && c.Status == "True" && c.Since.After(warning.FirstSeen)
 	})
 }

@@ -26,15 +26,13 @@ var Reads = reads.Optional(workload.Reads, classReads,
 // Supply is something that a DaemonSet gives its Node.
 type Supply string
 
-// The supplies, beside those of Driver. Each is worded to follow "provides".
+// The supplies. Each is worded to follow "provides".
 const (
 	Network Supply = "the Pod network"
 	Proxy   Supply = "the addresses of Services"
 	Devices Supply = "devices"
+	Volumes Supply = "volumes"
 )
-
-// Driver is the supply of a CSI driver's node plugin.
-func Driver(name string) Supply { return Supply("the volumes of " + name) }
 
 var (
 	cniPath    = regexp.MustCompile(`/cni(?:/|$)`)
@@ -44,7 +42,7 @@ var (
 func suppliesOf(w *object.Object) (supplies []string) {
 	fields.Each(fields.Get(w, "spec"), strings.TrimPrefix(hostPaths, "spec."), func(path gjson.Result) {
 		if m := driverPath.FindStringSubmatch(path.Str); m != nil {
-			supplies = append(supplies, string(Driver(m[1])))
+			supplies = append(supplies, string(Volumes), m[1])
 		} else if cniPath.MatchString(path.Str) {
 			supplies = append(supplies, string(Network))
 		} else if strings.Contains(path.Str, "/device-plugins") {
@@ -75,6 +73,15 @@ func Named(workloads []*object.Object, word string) []*object.Object {
 	return slices.DeleteFunc(slices.Clone(workloads), func(w *object.Object) bool {
 		return word == "" || !fields.Mentions(w.Name+" "+strings.Join(workload.Programs(w), " "), word)
 	})
+}
+
+// OfDriver returns the node plugins of a CSI driver. Most keep their socket in a directory of the driver's name.
+func OfDriver(r *query.Reader, cluster, driver string) []*object.Object {
+	if exact := Of(r, cluster, Supply(driver)); len(exact) > 0 {
+		return exact
+	}
+	first, _, _ := strings.Cut(strings.TrimPrefix(driver, "csi."), ".")
+	return Named(Of(r, cluster, Volumes), first)
 }
 
 // OfResource returns the device plugins of an extended resource, such as "example.com/gpu".

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -132,4 +134,11 @@ func LastExit(pod *object.Object, container string) *corev1.ContainerStateTermin
 		}
 	}
 	return nil
+}
+
+// OverstaysGrace reports whether a Pod has been stopping for so long that a grace period of a day or more no longer excuses it.
+func OverstaysGrace(r *query.Reader, pod *object.Object) bool {
+	const long, patience = 24 * time.Hour, 30 * time.Minute
+	d := pod.Deletion
+	return d != nil && d.Graceful && d.Deadline.Sub(d.Requested) >= long && r.PassedFor(pod, d.Requested.Add(patience))
 }

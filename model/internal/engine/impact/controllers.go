@@ -29,6 +29,7 @@ func (a *Analysis) findLostControllers() {
 		return
 	}
 	a.reader.EnsureAllKinds(a.cluster(), "")
+	a.unserved = map[*object.Type]bool{}
 	var controlled []*object.Object
 	for o := range a.reader.Store().All(a.cluster()) {
 		if (len(o.Finalizers) > 0 || !o.Type.BuiltIn()) && !a.goes(o.Key()) {
@@ -38,14 +39,20 @@ func (a *Analysis) findLostControllers() {
 	for _, o := range store.Ordered(slices.Values(controlled)) {
 		a.checkControllers(o)
 	}
-	a.checkIngresses()
+	a.checkServers(fields.Ingress, "ingresses", rbac.WritesStatus)
+	// The controller of a kind that only holds settings just reads it.
+	for _, t := range a.reader.Types(a.cluster()) {
+		if !t.BuiltIn() && a.unserved[t] {
+			a.checkServers(t.Kind, t.Resource, rbac.MayRead)
+		}
+	}
 }
 
-// checkIngresses goes by the right to write their status, since most Ingress controllers add no finalizer.
-func (a *Analysis) checkIngresses() {
+// checkServers goes by a right over a kind whose objects show no controller.
+func (a *Analysis) checkServers(kind object.Kind, resource string, right rbac.Claim) {
 	policy, homes := rbac.Load(a.reader, a.cluster()), map[string]bool{}
 	serves := func(account rbac.Account) bool {
-		return policy.ClaimOn(account, func(group string) bool { return group == fields.Ingress.Group }, "ingresses") >= rbac.WritesStatus
+		return policy.ClaimOn(account, func(group string) bool { return group == kind.Group }, resource) >= right
 	}
 	for _, account := range policy.Accounts() {
 		homes[account.Namespace] = homes[account.Namespace] || serves(account)
@@ -58,16 +65,16 @@ func (a *Analysis) checkIngresses() {
 		return
 	}
 	found := &controller.Result{Controller: answer.Controller{
-		Confidence: answer.Likely, Evidence: []string{"Every workload that may write the status of Ingresses goes: " + fields.Some(leaving, 3)},
+		Confidence: answer.Likely, Evidence: []string{"Every workload that has the rights to serve " + resource + " goes: " + fields.Some(leaving, 3)},
 	}}
-	ingresses, _ := a.reader.List(object.Key{Cluster: a.cluster(), Kind: fields.Ingress})
-	for _, o := range ingresses {
+	served, _ := a.reader.List(object.Key{Cluster: a.cluster(), Kind: kind})
+	for _, o := range served {
 		switch c := a.after.Context(o); {
 		case a.goes(o.Key()) || a.byObject[o] != nil:
 		case len(leaving) == len(all):
 			a.add(c, answer.WouldBreak, lostController(c, "", leaving[0], found))
 		default:
-			a.note(o, "may be served by "+leaving[0].String()+", which goes; another Ingress controller stays")
+			a.note(o, "may be served by "+leaving[0].String()+", which goes; another that may serve it stays")
 		}
 	}
 }
@@ -108,7 +115,9 @@ func (a *Analysis) checkControllers(o *object.Object) {
 		a.compare(now, after, f.Name, before, after.Engine.ControllerOf(after, f))
 	}
 	if !o.Type.BuiltIn() && !identified {
-		a.compare(now, after, "", now.Engine.ReconcilerOf(now), after.Engine.ReconcilerOf(after))
+		before := now.Engine.ReconcilerOf(now)
+		a.unserved[o.Type] = a.unserved[o.Type] || before.Workload == nil
+		a.compare(now, after, "", before, after.Engine.ReconcilerOf(after))
 	}
 	a.reader.AddGaps(after.Gaps)
 }

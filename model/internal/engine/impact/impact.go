@@ -40,6 +40,8 @@ var Reads = drainReads
 
 // Analysis is the impact of one request.
 type Analysis struct {
+	// unserved are the custom kinds of which an object shows no controller.
+	unserved map[*object.Type]bool
 	*cascade
 	target *object.Object
 	// nodes are those that are drained or deleted. stopsAt is the first whose drain would not finish.

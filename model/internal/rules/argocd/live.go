@@ -3,6 +3,7 @@ package argocd
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/data/fields"
@@ -62,6 +63,8 @@ func unhealthy(c *rule.Context) (r rule.Result) {
 		}
 		if resource.Health.Status == "Degraded" {
 			r.AddFallback(degraded(c, ref, resource.Health.Message, visible))
+		} else if app.Status.Health.Status == "Progressing" && !r.Since.IsZero() && c.PassedFor(c.Object, r.Since.Add(progressTime)) {
+			r.AddFallback(unfinished(c, ref, resource.Health.Status == "Progressing", resource.Health.Message, visible)...)
 		}
 	}
 	return r
@@ -81,4 +84,28 @@ func degraded(c *rule.Context, ref answer.Ref, message string, visible bool) fin
 			}
 		},
 	}
+}
+
+// progressTime is how long an Application may be Progressing.
+const progressTime = 30 * time.Minute
+
+// unfinished is the finding, if any, for an object that Argo CD waits for, and that has no fault of its own.
+func unfinished(c *rule.Context, ref answer.Ref, reported bool, message string, visible bool) []finding.Finding {
+	cause := degraded(c, ref, message, visible)
+	cause.Confidence, cause.Title, cause.Detail = answer.Likely, ref.String()+" does not finish", "is reported Progressing"
+	var ingress *object.Object
+	if visible && ref.Key().Kind == fields.Ingress {
+		ingress, _ = c.GetFull(ref.Key())
+	}
+	lacksAddress := ingress != nil && !fields.Get(ingress, "status.loadBalancer.ingress.0").Exists()
+	if !reported && !lacksAddress {
+		return nil
+	}
+	return []finding.Finding{cause.Amend(func(text *finding.Text) {
+		text.Summary, text.Evidence = strings.TrimSuffix(fmt.Sprintf("%s waits for %s to be healthy: %s", c.Object, ref, report.Summary(message)), ": "), []string{"Its health has been Progressing for over 30 minutes"}
+		if lacksAddress {
+			text.Summary = fmt.Sprintf("%s waits for an address in the status of %s, and its controller writes none.", c.Object, ref)
+			text.Next = []action.Step{{Text: "Set the Ingress controller to publish its address, or give Argo CD a health check for Ingresses that needs none"}}
+		}
+	})}
 }

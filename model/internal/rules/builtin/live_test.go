@@ -200,7 +200,7 @@ func TestPodsThatDoNotRun(t *testing.T) {
 		{name: "a LimitRange", cluster: noPods(`pods "web-0" is forbidden: maximum cpu usage per Container is 500m, but limit is 2`) +
 			doc("v1", "LimitRange", "a", "", "spec: {limits: [{max: {cpu: 4}}]}") + doc("v1", "LimitRange", "b", "", "spec: {limits: [{max: {cpu: 500m}}]}"), causes: "QuotaExceeded LimitRange shop/b"},
 		{name: "a cordon", cluster: web + node("n1", "True", "", "unschedulable: true") + pod("", no), causes: unplaced, says: "cordoned"},
-		{name: "no GPU", cluster: web + n1 + pod("containers: [{name: app, resources: {requests: {nvidia.com/gpu: 1}}}]", refused("1 Insufficient nvidia.com/gpu.")), causes: unplaced, says: "nvidia.com/gpu 0 allocatable"},
+		{name: "no GPU", cluster: web + n1 + pod("containers: [{name: app, resources: {requests: {nvidia.com/gpu: 1}}}]", refused("1 Insufficient nvidia.com/gpu.")), causes: unplaced, says: "install the device plugin"},
 		{name: "a host port", cluster: web + n1 + pod(port, no) + podOf("", "old", "nodeName: n1, "+port, serving), causes: unplaced, says: "Pod shop/old has the port"},
 		{name: "the free zone is down", cluster: web + n1 + node("n2", "Unknown", "zone: b", "") + pod(apart, no) + podOf("", "old", "nodeName: n1", serving), causes: "NodeUnreachable Node n2"},
 		{name: "spread counts a tainted zone", cluster: web + n1 + node("n2", "True", "zone: b", "taints: [{key: x, effect: NoSchedule}]") + pod(spread, no) + podOf("", "old", "nodeName: n1", serving), causes: unplaced, says: "has to go to b"},
@@ -234,7 +234,8 @@ func TestTrafficAndNodes(t *testing.T) {
 	cordoned := strings.Replace(up, n1, node("n1", "True", "", "unschedulable: true"), 1)
 	run(t, []liveCase{
 		{name: "all is well", cluster: up + service + ingress("number: 80") + route},
-		{name: "scaled to zero", cluster: strings.Replace(set(""), "replicas: 1", "replicas: 0", 1) + service + ingress("number: 80")},
+		{name: "scaled to zero", cluster: strings.Replace(set(""), "replicas: 1", "replicas: 0", 1) + service + ingress("number: 80"), causes: "ScaledToZero" + itself, item: "Ingress shop/www"},
+		{name: "scaled to zero, and needed by nothing", cluster: strings.Replace(set(""), "replicas: 1", "replicas: 0", 1) + service},
 		{name: "a route to a crash", cluster: web + n1 + pod("nodeName: n1", crashing(1)) + service + route, causes: "ContainerCrashing" + itself, item: "HTTPRoute shop/www"},
 		{name: "a route to nothing", cluster: route, causes: "PrerequisiteMissing Service shop/web", item: "HTTPRoute shop/www"},
 		{name: "a wrong port", cluster: up + service + ingress("name: http"), causes: "PrerequisiteMissing Service shop/web", says: "no port http", item: "Ingress shop/www"},

@@ -23,13 +23,20 @@ import (
 )
 
 var (
-	kubeletReads = reads.All(reads.Fields(object.Pod, "spec.nodeName", "status.phase"), reads.Watch(object.Node, "spec.taints"))
+	kubeletReads = reads.All(reads.Optional(reads.Fields(object.Pod, "spec.containers.lifecycle.preStop.none")), reads.Fields(object.Pod, "spec.nodeName", "status.phase"), reads.Watch(object.Node, "spec.taints"))
 	jobReads     = reads.All(kubeletReads, reads.Fields(fields.Job, "spec.managedBy,podReplacementPolicy,podFailurePolicy,backoffLimitPerIndex"))
 )
 
 // kubelet is the wait of a Pod with a grace period: the deadline removes nothing, only the kubelet's last delete does.
 func kubelet(c *rule.Context) (r rule.Result) {
 	pod := c.Object
+	if hooked := fields.Text(pod, "spec.containers.#(lifecycle.preStop).name"); hooked != "" && workload.OverstaysGrace(c.Reader, pod) && !c.PassedFor(pod, pod.Deletion.Deadline) {
+		if r = nodeOf(c, true); !r.Decided() {
+			r.WaitsFor = "its preStop hook"
+			r.AddCause(heldByHook(c, hooked))
+		}
+		return r
+	}
 	if deletion := pod.Deletion; deletion == nil && workload.Finished(pod) ||
 		deletion != nil && (!deletion.Graceful || common.InProgressUntil(c, &r, deletion.Deadline, "its grace period to end")) {
 		return r
@@ -41,6 +48,27 @@ func kubelet(c *rule.Context) (r rule.Result) {
 	}
 	r.Merge(nodeOf(c, r.Decided()))
 	return r
+}
+
+func heldByHook(c *rule.Context, container string) finding.Finding {
+	pod := c.Object
+	return finding.Finding{
+		Code: answer.UserActionRequired, Object: c.Self(), Confidence: answer.Likely, HealsAlone: true, Title: "A preStop hook does not end", Detail: "runs its preStop hook",
+		Log: answer.LogSource{Pod: pod.Key(), Container: container},
+		Text: func() finding.Text {
+			return finding.Text{
+				Summary:  fmt.Sprintf("Container %s of %s has a preStop hook and has not stopped. The kubelet waits for it until %s.", container, pod, fields.Stamp(pod.Deletion.Deadline)),
+				Evidence: []string{"Its deletion was requested at " + fields.Stamp(pod.Deletion.Requested)},
+				Next: []action.Step{
+					{Text: "Read the hook, and give it what it waits for", Command: action.Kubectl(pod.Key(), "get", "-o", "yaml")},
+					{
+						Text: "Shorten its grace period", OnlyIf: "what the hook protects, such as data that is not yet copied, may be lost",
+						Affects: "the container is killed", Command: action.Kubectl(pod.Key(), "delete", "--grace-period=1"),
+					},
+				},
+			}
+		},
+	}
 }
 
 // nodeOf looks at the Pod's Node. Where the wait is already explained, a Ready one is no cause.

@@ -76,6 +76,9 @@ func Missing(c *rule.Context, key object.Key, purpose string) finding.Finding {
 		who, cause.Actor, next = c.Object.String(), answer.User, []action.Step{{Text: "Create " + key.String() + ", or correct the name that refers to it"}}
 		if closed {
 			next[0].Text = "Refer to one in another namespace: " + key.Namespace + " is terminating, so nothing can be created in it"
+		} else if other := namesake(c, key); other != nil {
+			state += ". " + other.String() + " does"
+			next = slices.Insert(next, 0, action.Edit(c.Object.Key(), "If "+other.String()+" is meant, give its kind in the reference"))
 		} else if key.Kind == fields.ServiceAccount {
 			next = append(next, action.Step{
 				Text: "Create an empty account of that name", OnlyIf: "the name is right; its rights and annotations are not restored",
@@ -97,6 +100,22 @@ func Missing(c *rule.Context, key object.Key, purpose string) finding.Finding {
 		return finding.Text{Summary: fmt.Sprintf("%s needs %s, %s.", who, strings.TrimSpace(key.String()+" "+purpose), state), Evidence: []string{evidence}, Next: next}
 	}
 	return cause
+}
+
+// namesake returns an object of that name whose kind is easily confused with the key's, or nil.
+func namesake(c *rule.Context, key object.Key) (found *object.Object) {
+	others := []object.Kind{{Group: key.Group, Name: "Cluster" + key.Kind.Name}, {Group: key.Group, Name: strings.TrimPrefix(key.Kind.Name, "Cluster")}}
+	if other, confused := map[object.Kind]object.Kind{object.Secret: fields.ConfigMap, fields.ConfigMap: object.Secret}[key.Kind]; confused {
+		others = []object.Kind{other}
+	}
+	c.Aside(func(c *rule.Context) {
+		for _, kind := range others {
+			if kind != key.Kind && found == nil && c.Serves(key.Cluster, kind) && (!kind.BuiltIn() || c.Engine.Thorough()) {
+				found, _ = c.Get(c.Object.Peer(kind, cmp.Or(key.Namespace, c.Object.Namespace), key.Name))
+			}
+		}
+	})
+	return found
 }
 
 // makingTime is how long the maker of an object may take before that object counts as missing.

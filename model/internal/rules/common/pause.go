@@ -78,3 +78,17 @@ func Paused(c *rule.Context, mark string, on *object.Object, lift func() action.
 		},
 	}
 }
+
+// Suspended is the finding for an object that another needs, and that a field such as spec.suspend holds before it is ready.
+func Suspended(c *rule.Context, o *object.Object, field string) finding.Finding {
+	cause := Paused(c.About(o), "field "+field, o, func() action.Step {
+		return action.Step{
+			Text: "Resume it", OnlyIf: "whoever suspended it is done", Affects: "its controller applies it again, and may remove what its source no longer holds",
+			Action: action.SetField(o, field, false),
+		}
+	})
+	cause.Actor, cause.Title, cause.Detail = answer.User, o.String()+" is suspended", "is suspended"
+	return cause.Amend(func(text *finding.Text) {
+		text.Summary = o.String() + " is suspended while it is not ready, so what depends on it cannot go on."
+	})
+}

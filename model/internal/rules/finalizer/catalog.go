@@ -17,6 +17,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rules/builtin/drain"
 	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/internal/rules/gates"
+	"github.com/holdup/holdup/model/internal/rules/said"
 	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
@@ -130,8 +131,11 @@ func balancerPending(c *rule.Context, r *rule.Result, errs []health.Statement) b
 		return false
 	}
 	errs = slices.DeleteFunc(slices.Clone(errs), func(e health.Statement) bool {
-		return !fields.Mentions(strings.ReplaceAll(e.Quote, " ", ""), "loadbalancer", "cleanup", "targetgroup")
+		return !e.AboutDeletion && !fields.Mentions(strings.ReplaceAll(e.Quote, " ", ""), "loadbalancer", "cleanup", "targetgroup")
 	})
+	if len(errs) == 0 {
+		_, errs = said.InLog(c, c.Controller, "")
+	}
 	cause := finding.Finding{
 		Code: answer.LoadBalancerCleanupFailing, Object: c.Self(), Discriminator: "load balancer", Confidence: answer.Possible, Title: "Load balancer cleanup fails",
 		Text: func() finding.Text {

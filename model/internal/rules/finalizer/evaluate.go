@@ -68,6 +68,14 @@ func Evaluate(c *rule.Context, own rule.Finalizer) (r rule.Result) {
 		missing(c, &r)
 	}
 	r.Causes, r.Fallbacks = append(r.Causes, last.Causes...), append(r.Fallbacks, last.Fallbacks...)
+	if !r.Decided() && c.Object.Deletion != nil && c.Entry.Runs != catalog.ControllerManager {
+		named, errs := said.InLog(c, c.Controller, own.Container)
+		if !named.Decided() && len(errs) > 0 {
+			named.AddCause(common.Failing(c, errs...))
+			named.Causes[0].Confidence = answer.Likely
+		}
+		r.Merge(named)
+	}
 	if !r.Decided() {
 		// A rule that reads the errors itself notes those that it cannot explain.
 		unexplained(c, &r, stated, complete && !searched.HasGaps() && (conventional || len(r.Notes) == 0))

@@ -9,8 +9,6 @@ import (
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
-	"github.com/holdup/holdup/model/internal/rule/action"
-	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/internal/rules/readiness"
 	"github.com/holdup/holdup/model/object"
@@ -37,6 +35,10 @@ func notReady(c *rule.Context) (r rule.Result) {
 	switch {
 	case ready.Reason == "DependencyNotReady":
 		r = dependencies(c)
+	case o.visible && fields.Mentions(ready.Message, "failed pre-", "failed post-", "hooks failed"):
+		// A hook is in no inventory.
+		c.EnsureListed(object.Key{Cluster: o.cluster, Kind: fields.Job})
+		r = readiness.Follow(c, slices.DeleteFunc(c.Engine.Relations().Managed(c.Reader, o.cluster, c.Object.Key()), func(member *object.Object) bool { return member.Type.Kind != fields.Job })...)
 	case checksHealth(ready) && o.visible:
 		refs := o.inventory()
 		for _, check := range spec.HealthChecks {
@@ -76,23 +78,10 @@ func dependencies(c *rule.Context) (r rule.Result) {
 		case dependency == nil, fields.Condition(dependency, "Ready").Status == "True" && !health.Unobserved(dependency):
 		case object.As[body](dependency).Spec.Suspend:
 			r.WaitsFor = "what it names in dependsOn"
-			r.AddCause(suspendedDependency(c, dependency))
+			r.AddCause(common.Suspended(c, dependency, "spec.suspend"))
 		default:
 			r.WaitFor(dependency, "what it names in dependsOn")
 		}
 	}
 	return r
-}
-
-func suspendedDependency(c *rule.Context, dependency *object.Object) finding.Finding {
-	cause := common.Paused(c.About(dependency), "field spec.suspend", dependency, func() action.Step {
-		return action.Step{
-			Text: "Resume it", OnlyIf: "whoever suspended it is done", Affects: "Flux applies its source again, and prunes what that no longer holds",
-			Action: action.SetField(dependency, "spec.suspend", false),
-		}
-	})
-	cause.Actor, cause.Title, cause.Detail = answer.User, dependency.String()+" is suspended", "is suspended"
-	return cause.Amend(func(text *finding.Text) {
-		text.Summary = dependency.String() + " is suspended while it is not ready, so what depends on it cannot go on."
-	})
 }

@@ -42,7 +42,7 @@ func DeadAPI(r *query.Reader, api *object.Object) (finding.Finding, bool) {
 	} else if available.Status != "False" {
 		return finding.Finding{}, false
 	}
-	return apiUnavailable(r, api.Key(), evidence, backendOf(r, api, service)), true
+	return apiUnavailable(r, api.Key(), evidence, backendOf(r, api, service).given(r, available.Message)), true
 }
 
 func apiUnavailable(r *query.Reader, key object.Key, evidence string, backend backend) finding.Finding {

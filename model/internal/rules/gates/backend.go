@@ -16,6 +16,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -24,6 +25,32 @@ type backend struct {
 	dead     bool
 	evidence []string
 	next     []action.Step
+	// runs is its Service, where that has a ready endpoint.
+	runs *object.Object
+}
+
+// given returns the backend as an error of the API server shows it. One that runs needs no bringing back.
+func (b backend) given(r *query.Reader, text string) backend {
+	call := report.OfError(text).Call
+	if b.runs == nil || call == nil {
+		return b
+	}
+	b.evidence = []string{"Its backend, " + b.runs.String() + ", has a ready endpoint, and the API server's call " + string(call.Failure)}
+	step := action.Step{Text: "Check that the backend listens on the Service's target port", Command: action.Kubectl(b.runs.Key(), "describe")}
+	switch call.Failure {
+	case report.BadCertificate:
+		step.Text = "Renew the backend's certificate, or correct the caBundle that is meant to vouch for it"
+	case report.TimedOut:
+		step.Text = "Let the control plane reach the backend's Pods on their port: a firewall or a NetworkPolicy drops the call"
+		r.Aside(func(r *query.Reader) {
+			if policies, _ := r.List(b.runs.Peer(fields.NetworkPolicy, b.runs.Namespace, "")); len(policies) > 0 {
+				b.evidence = append(b.evidence, "Its namespace has "+fields.Some(policies, 3))
+			}
+		})
+	case report.Refused, report.NoSuchHost, report.ResolverFails, report.NoAnswer:
+	}
+	b.next = []action.Step{step}
+	return b
 }
 
 func backendOf(r *query.Reader, user *object.Object, ref *admissionv1.ServiceReference) backend {
@@ -38,17 +65,17 @@ func backendOf(r *query.Reader, user *object.Object, ref *admissionv1.ServiceRef
 	service, presence := r.GetFull(key)
 	switch {
 	case r.Removed(key), r.Removed(user.Peer(fields.Endpoints, key.Namespace, key.Name)):
-		return backend{true, []string{"Its backend, " + key.String() + ", is deleted or loses every Pod"}, []action.Step{removeFirst(user)}}
+		return backend{dead: true, evidence: []string{"Its backend, " + key.String() + ", is deleted or loses every Pod"}, next: []action.Step{removeFirst(user)}}
 	case presence == answer.Absent:
-		return backend{true, []string{"Its " + key.String() + " does not exist"}, []action.Step{restore}}
+		return backend{dead: true, evidence: []string{"Its " + key.String() + " does not exist"}, next: []action.Step{restore}}
 	case service == nil:
 		return backend{evidence: []string{"Its backend is " + key.String()}, next: []action.Step{restore}}
 	case r.WouldDelete(key):
-		return backend{true, []string{"Its " + key.String() + " goes in the same deletion"}, []action.Step{{Text: "Delete what needs the webhook first, and its backend last"}}}
+		return backend{dead: true, evidence: []string{"Its " + key.String() + " goes in the same deletion"}, next: []action.Step{{Text: "Delete what needs the webhook first, and its backend last"}}}
 	case r.Hypothetical(), !WithoutEndpoints(r, service):
-		return backend{evidence: []string{"Its backend is " + key.String() + ", which is not shown to be down"}, next: []action.Step{restore}}
+		return backend{evidence: []string{"Its backend is " + key.String() + ", which is not shown to be down"}, next: []action.Step{restore}, runs: service}
 	}
-	dead := backend{true, []string{"Its " + key.String() + " has no ready endpoint"}, []action.Step{restore}}
+	dead := backend{dead: true, evidence: []string{"Its " + key.String() + " has no ready endpoint"}, next: []action.Step{restore}}
 	if len(object.As[corev1.Service](service).Spec.Selector) > 0 {
 		explain(r, &dead, service)
 	}

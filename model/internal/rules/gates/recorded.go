@@ -1,6 +1,7 @@
 package gates
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -34,9 +35,12 @@ func named(r *query.Reader, cluster string, gate report.Gate, text string) (caus
 	switch gate.Kind {
 	case report.WebhookFails:
 		if h, found := hookNamed(r, cluster, gate.Name); found && h.FailsClosed() {
-			backend := backendOf(r, h.Config, h.ClientConfig.Service)
+			backend := backendOf(r, h.Config, h.ClientConfig.Service).given(r, text)
 			if cause = unavailable(h, backend).WithFirstEvidence(text); !backend.dead {
-				cause.Confidence = answer.Likely
+				cause.Confidence, cause.Detail = answer.Likely, "does not answer"
+				cause = cause.Amend(func(t *finding.Text) {
+					t.Summary = fmt.Sprintf("Webhook %s fails closed, and the API server's calls to it fail: %s", h.Name, report.Innermost(text))
+				})
 			}
 			return cause, true
 		}

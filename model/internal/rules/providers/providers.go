@@ -89,11 +89,35 @@ func failing(c *rule.Context, daemonSets []*object.Object, supply string, node o
 		for _, w := range daemonSets {
 			if pod := unreadyOn(c.Reader, w, node.Name); found == nil && pod != nil && c.Engine.HasReason(c, w) {
 				_, evidence := workload.Diagnose(pod)
-				found = new(Down(c, w, "which provides "+supply+" on "+node.String()).WithFirstEvidence(evidence))
+				role := "which provides " + supply + " on " + node.String()
+				if earlier := waitedFor(c, w, node); earlier != nil {
+					w, role = earlier, "which "+w.Name+" waits for before it provides "+supply+" on "+node.String()
+					found = new(Down(c, w, role).AtMost(answer.Likely).WithFirstEvidence(evidence))
+				} else {
+					found = new(Down(c, w, role).WithFirstEvidence(evidence))
+				}
 			}
 		}
 	})
 	return found
+}
+
+// waitedFor is for a DaemonSet that only waits in an init container. An operator starts its DaemonSets one after the
+// other, so it returns another of the same owner that has a fault of its own on that Node.
+func waitedFor(c *rule.Context, w *object.Object, node object.Key) *object.Object {
+	waits := func(o *object.Object) bool {
+		causes, _ := c.Engine.Beneath(c, o)
+		return len(causes) == 0 || causes[0].Code == answer.InitContainerWaiting
+	}
+	if len(w.Owners) == 0 || !waits(w) {
+		return nil
+	}
+	for _, sibling := range c.Store().Dependents(w.Owners[0].UID) {
+		if sibling.Type == w.Type && unreadyOn(c.Reader, sibling, node.Name) != nil && !waits(sibling) {
+			return sibling
+		}
+	}
+	return nil
 }
 
 // OnNode is Failing, and also finds that none of the DaemonSets has a Pod on the Node.
@@ -150,7 +174,7 @@ func Network(c *rule.Context, node object.Key, message string) *finding.Finding 
 
 // Driver is OnNode for the node plugin of a CSI driver.
 func Driver(c *rule.Context, node object.Key, name string) *finding.Finding {
-	return OnNode(c, provider.Of(c.Reader, node.Cluster, provider.Driver(name)), string(provider.Driver(name)), node)
+	return OnNode(c, provider.OfDriver(c.Reader, node.Cluster, name), "the volumes of "+name, node)
 }
 
 // Resource finds why none of the Nodes offers an extended resource, where the cluster has a device plugin for it.

@@ -5,9 +5,13 @@ import (
 	"strings"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/controller"
 	"github.com/holdup/holdup/model/internal/cluster/relation"
+	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/internal/text/words"
 	"github.com/holdup/holdup/model/object"
 )
@@ -23,10 +27,36 @@ func prerequisites(c *rule.Context, h answer.Health) (r rule.Result) {
 		seen = append(seen, reference.To)
 		switch target, presence := c.Get(reference.To); {
 		case target != nil && !relation.IsAbove(c.Reader, target, c.Object):
-			r.Merge(Follow(c, target))
+			r.Merge(present(c, target, h))
 		case presence == answer.Absent:
 			r.Merge(absent(c, reference, h))
 		}
+	}
+	return r
+}
+
+// present judges a reference to something that exists: it has a reason, was paused before it was ready, or has lost its controller.
+func present(c *rule.Context, target *object.Object, h answer.Health) (r rule.Result) {
+	if r = Follow(c, target); r.Decided() || target.Type.BuiltIn() || h.State != answer.Failing || c.EnsureBody(target) != answer.Found {
+		return r
+	}
+	for _, field := range []string{"spec.suspend", "spec.paused"} {
+		if fields.Get(target, field).Bool() && fields.Condition(target, "Ready").Status != "True" {
+			r.WaitsFor = "its " + target.Type.Name
+			r.AddCause(common.Suspended(c, target, field))
+			return r
+		}
+	}
+	// A status looks well long after its controller has stopped.
+	if slices.Contains(report.Names(h.Message), target.Name) && target.Type.Group != c.Object.Type.Group {
+		c.Aside(func(c *rule.Context) {
+			if found := c.Engine.ReconcilerOf(c.About(target)); found.Fault != nil && found.Fault.Trouble != controller.Forbidden {
+				r.WaitsFor = "its " + target.Type.Name
+				r.AddCause(common.ControllerFault(c.Reader, found).AtMost(answer.Likely).Amend(func(text *finding.Text) {
+					text.Summary = strings.Replace(text.Summary, "Its controller", "The controller of "+target.String(), 1)
+				}).WithFirstEvidence("Its status says: " + ownWords(h)))
+			}
+		})
 	}
 	return r
 }

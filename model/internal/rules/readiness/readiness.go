@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"time"
 
@@ -21,6 +22,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/internal/rules/said"
 	"github.com/holdup/holdup/model/internal/text/report"
+	"github.com/holdup/holdup/model/internal/text/words"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -83,7 +85,9 @@ func Check(c *rule.Context) (r rule.Result) {
 		return r
 	}
 	h := health.ByKind(c.Reader, c.Object)
-	if r = controllerFault(c, h); r.Decided() && h.State != answer.Failing || !Unready(h) {
+	if r = controllerFault(c, h); !r.Decided() && neverObserved(c.Object, h) && c.Engine.Thorough() {
+		return fromLog(c, health.Assess(c.Reader, c.Object).State == answer.Progressing)
+	} else if r.Decided() && h.State != answer.Failing || !Unready(h) {
 		return r
 	}
 	h = health.Assess(c.Reader, c.Object)
@@ -93,14 +97,32 @@ func Check(c *rule.Context) (r rule.Result) {
 		return r
 	}
 	if h.State == answer.Failing {
-		if named := said.Follow(c, health.OfError(h.Message, "Its status says: "+ownWords(h)), said.ByController(c)); named.Decided() {
-			r.Merge(named)
-		} else {
-			r.AddCause(Failing(c, c.Object, h))
+		s := health.OfError(h.Message, "Its status says: "+ownWords(h))
+		s.At = h.Since
+		if r.Merge(said.Follow(c, s, said.ByController(c))); !r.Decided() {
+			r.Merge(fromLog(c, false))
+		}
+		if len(r.Waits) == 0 && !slices.ContainsFunc(r.Causes, func(f finding.Finding) bool {
+			return f.Code != answer.ControllerDown && f.Code != answer.ControllerMissing
+		}) {
+			r.AddCause(Failing(c, c.Object, h).AtMost(s.Carries()).WithEvidence(said.OwnPodLogs(c)...))
 		}
 		return r
 	}
-	if !overdue(c.Reader, c.Object, h) {
+	// A Secret that is not there yet is often the controller's own to make. Another custom resource is not.
+	if s := health.OfError(h.Message, "Its status says: "+ownWords(h)); s.Missing != nil && s.Missing.Group != "" {
+		if r.Merge(said.Follow(c, s, said.ByController(c))); r.Decided() {
+			return r
+		}
+	}
+	if warning, stands := standingWarning(c, h); stands {
+		if r.Merge(said.Follow(c, health.OfWarning(warning), said.ByController(c))); !r.Decided() {
+			r.AddCause(Failing(c, c.Object, answer.Health{Reason: warning.Reason, Message: warning.Message}).AtMost(answer.Likely).WithEvidence("Its status says: " + ownWords(h)))
+		}
+		return r
+	}
+	// Errors in a log are common while all goes well, so before the object is overdue only one that names something counts.
+	if r.Merge(fromLog(c, overdue(c.Reader, c.Object, h))); r.Decided() || !overdue(c.Reader, c.Object, h) {
 		return r
 	}
 	// No part has a reason, but the deepest that is overdue too says best what all of them wait for.
@@ -109,11 +131,40 @@ func Check(c *rule.Context) (r rule.Result) {
 			r.WaitFor(part, "its "+part.Type.Name)
 		}
 	}
-	if cause := silent(c, h); len(r.Waits) == 0 || cause.Code != answer.Unknown {
-		r.Waits = nil
-		r.AddCause(cause)
+	if len(r.Waits) == 0 {
+		r.AddCause(silent(c, h).WithEvidence(said.OwnPodLogs(c)...))
 	}
 	return r
+}
+
+// fromLog follows what the controller's log names about the object. With anyError, an error that names nothing is the cause.
+func fromLog(c *rule.Context, anyError bool) (r rule.Result) {
+	if !c.Engine.Thorough() {
+		return r
+	}
+	c.Aside(func(c *rule.Context) {
+		var errs []health.Statement
+		if r, errs = said.InLog(c, c.Engine.ReconcilerOf(c), ""); !r.Decided() && len(errs) > 0 && anyError {
+			r.AddCause(Failing(c, c.Object, answer.Health{Message: errs[0].Text}).AtMost(answer.Likely).Amend(func(text *finding.Text) {
+				text.Summary, text.Evidence[0] = fmt.Sprintf("The controller of %s logs an error about it: %s", c.Object, errs[0].Summary()), errs[0].Quote
+			}))
+		}
+	})
+	return r
+}
+
+// standingWarning finds a warning after which an object that is at work has not moved.
+func standingWarning(c *rule.Context, h answer.Health) (warning answer.Event, stands bool) {
+	const settles, lag = 2 * time.Minute, 5 * time.Second
+	o, warnings := c.Object, c.Warnings(c.Object)
+	if len(warnings) == 0 || warnings[0].LastSeen.Before(h.Since) {
+		return warning, false
+	} else if warning = warnings[0]; overdue(c.Reader, o, h) {
+		return warning, true
+	}
+	moved := slices.ContainsFunc(o.Writes, func(w object.Write) bool { return w.At().After(warning.LastSeen.Add(lag)) }) ||
+		slices.ContainsFunc(fields.Conditions(o), func(c answer.Condition) bool { return c.Since.After(warning.LastSeen.Add(lag)) })
+	return warning, !moved && h.Reason != health.NotObserved && words.Of(warning.Message).Have(words.Failure) && !said.IsConflict(warning.Message) && c.PassedFor(o, warning.FirstSeen.Add(settles))
 }
 
 // overdue reports whether an object has been at work for too long. With no time on record, only one that was never
@@ -132,7 +183,27 @@ func Below(c *rule.Context, h answer.Health) (r rule.Result) {
 		return r
 	}
 	dependents := slices.DeleteFunc(relation.Dependents(c.Reader, c.Object), func(o *object.Object) bool { return superseded(c.Reader, o) })
-	return Follow(c, dependents...)
+	if r = Follow(c, dependents...); !r.Decided() {
+		return Follow(c, namedIn(c, h.Message)...)
+	}
+	return r
+}
+
+var spelledOut = regexp.MustCompile(`\b([A-Z]\w+)/([a-z0-9-]+)/([a-z0-9.-]*[a-z0-9])`)
+
+// namedIn returns the workloads that an error spells as Kind/namespace/name.
+func namedIn(c *rule.Context, message string) (named []*object.Object) {
+	for _, m := range spelledOut.FindAllStringSubmatch(message, rule.MaxNotes) {
+		for _, kind := range []object.Kind{fields.Deployment, fields.StatefulSet, fields.DaemonSet, fields.Job, object.Pod, fields.Claim} {
+			if kind.Name != m[1] || fields.Get(c.Object, "spec.kubeConfig").Exists() { // the object would be another cluster's
+				continue
+			}
+			if o, _ := c.Get(c.Object.Peer(kind, m[2], m[3])); o != nil {
+				named = append(named, o)
+			}
+		}
+	}
+	return named
 }
 
 // Follow waits for those of an object's parts that have a reason for not being ready.
@@ -201,9 +272,6 @@ func Failing(c *rule.Context, o *object.Object, h answer.Health) finding.Finding
 
 // silent is the finding for an object that has been at work for too long, and reports no error in its status.
 func silent(c *rule.Context, h answer.Health) finding.Finding {
-	if warnings := c.Warnings(c.Object); len(warnings) > 0 && !warnings[0].LastSeen.Before(h.Since) {
-		return Failing(c, c.Object, answer.Health{Reason: warnings[0].Reason, Message: warnings[0].Message}).AtMost(answer.Likely).WithEvidence("Its status says: " + ownWords(h))
-	}
 	return finding.Finding{
 		Code: answer.Unknown, Object: c.Self(), Actor: answer.User, Confidence: answer.Possible,
 		Title: c.Object.Type.Name + " is not ready: " + h.Reason, Detail: "is not ready",

@@ -79,8 +79,14 @@ func kindNamed(c *rule.Context, word, group string) (kind object.Kind, namespace
 	}
 	t := query.Memo(c.Reader, kindNameKey{c.Object.Type.Cluster, word, group}, func(r *query.Reader) *object.Type {
 		types := r.Types(c.Object.Type.Cluster)
-		if at := slices.IndexFunc(types, func(t *object.Type) bool { return t.Group == group && (t.Name == word || t.Resource == word) }); at >= 0 {
+		if at := slices.IndexFunc(types, func(t *object.Type) bool {
+			return t.Group == group && (strings.EqualFold(t.Name, word) || t.Resource == word)
+		}); at >= 0 {
 			return types[at]
+		}
+		// A dump may lack a kind of which there is no object, and hold its cluster-wide twin.
+		if at := slices.IndexFunc(types, func(t *object.Type) bool { return t.Group == group && strings.EqualFold(t.Name, "Cluster"+word) }); at >= 0 {
+			return &object.Type{Kind: object.Kind{Group: group, Name: strings.TrimPrefix(types[at].Name, "Cluster")}, Namespaced: true}
 		}
 		return &object.Type{}
 	})

@@ -80,10 +80,12 @@ func Follow(c *rule.Context, s health.Statement, by Speaker) (r rule.Result) {
 // Refusal is the finding for an object that keeps the context's from creating what it needs.
 func Refusal(c *rule.Context, code answer.Code, by object.Key, title, reason, quote string, fix action.Step) finding.Finding {
 	return finding.Finding{
-		Code: code, Object: c.Ref(by), Actor: answer.User, Confidence: answer.Certain, Title: title, Detail: "refuses new Pods",
+		Code: code, Object: c.Ref(by), Actor: answer.User, Confidence: answer.Certain, Title: title, Detail: "refuses to create them",
 		Text: func() finding.Text {
 			what := "what it needs"
-			if workload.MakesPods(c.Object.Type.Kind) {
+			if strings.Contains(quote, "persistentvolumeclaims \"") {
+				what = "its claims"
+			} else if workload.MakesPods(c.Object.Type.Kind) {
 				what = "its Pods"
 			}
 			return finding.Text{Summary: fmt.Sprintf("%s cannot create %s: %s", c.Object, what, report.Summary(reason)), Evidence: []string{quote}, Next: []action.Step{fix}}
@@ -104,7 +106,7 @@ func overQuota(c *rule.Context, s health.Statement) (r rule.Result) {
 		fix = "Give every container the requests and limits that the quota counts"
 	}
 	if _, presence := c.Get(key); key.Namespace != "" && (presence != answer.Absent || !c.Serves(key.Cluster, key.Kind)) {
-		r.AddCause(Refusal(c, answer.QuotaExceeded, key, key.String()+" refuses Pods", key.String()+" refuses them: "+s.Quota.Reason, s.Quote,
+		r.AddCause(Refusal(c, answer.QuotaExceeded, key, key.String()+" is used up", key.String()+" refuses them: "+s.Quota.Reason, s.Quote,
 			action.Step{Text: fix, Command: action.Kubectl(key, "describe")}))
 	}
 	return r

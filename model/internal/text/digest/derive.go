@@ -16,6 +16,7 @@ import (
 // maxFindings bounds each list of what is kept of a log, and longestLine each line.
 const (
 	maxFindings = 6
+	maxErrors   = 3
 	longestLine = 2000
 )
 
@@ -53,7 +54,7 @@ func Derive(lines []string, subject Subject, failed bool, now time.Time) *object
 		derived.About = slices.Insert(derived.About, 0, keep(entry))
 	}
 	const mostRead = 300
-	seen := map[string]int{}
+	seen, told := map[string]int{}, map[uint64]bool{}
 	for _, it := range slices.Backward(items[max(0, len(items)-mostRead):]) {
 		entry := withAddress(it.Entry)
 		if derived.Last.Text == "" {
@@ -65,6 +66,9 @@ func Derive(lines []string, subject Subject, failed bool, now time.Time) *object
 			derived.Failures[at].Repeats++
 		} else if (r.Call != nil || r.Refusal != nil) && len(derived.Failures) < maxFindings {
 			seen[identity], derived.Failures = len(derived.Failures), append(derived.Failures, keep(entry))
+		} else if (it.Level >= Error || strings.Contains(it.Text, " ERROR: ")) && !told[it.fingerprint] && len(derived.Errors) < maxErrors {
+			// A program often passes on the output of one that it runs, at a level of its own.
+			told[it.fingerprint], derived.Errors = true, append(derived.Errors, keep(it.Entry))
 		}
 	}
 	return derived

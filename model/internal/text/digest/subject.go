@@ -132,7 +132,8 @@ func (s Subject) mentionInPath(path, key string) mention {
 func (s Subject) mentionInProse(before string) mention {
 	label := wordBefore(before)
 	quoted := strings.HasSuffix(before, `"`) || strings.HasSuffix(before, "'")
-	if s.hasKind(label) || !s.isOtherKind(label) && (quoted || strings.ContainsAny(s.Name, "-.0123456789")) {
+	const unique = 32 // a name as long as a hash belongs to one thing, whatever it is called
+	if s.hasKind(label) || len(s.Name) > unique && strings.ContainsAny(s.Name, "0123456789") || !s.isOtherKind(label) && (quoted || strings.ContainsAny(s.Name, "-.0123456789")) {
 		return nameOnly
 	}
 	return unrelated
@@ -149,8 +150,11 @@ func statedNamespace(r *record) string {
 	}
 	for _, text := range [...]string{r.message, r.err} {
 		if mentionsAny(text, "namespace", "serviceaccount:") {
-			if match := namespaceInProse.FindStringSubmatch(text); match != nil {
-				return match[1]
+			// A refusal names the account's namespace first, and the object's last.
+			if matches := namespaceInProse.FindAllStringSubmatch(text, 2); len(matches) > 0 && strings.HasPrefix(matches[0][0], "serviceaccount") {
+				return matches[len(matches)-1][1]
+			} else if len(matches) > 0 {
+				return matches[0][1]
 			}
 		}
 	}

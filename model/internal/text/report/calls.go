@@ -99,7 +99,7 @@ var addressForms = []*regexp.Regexp{
 
 var (
 	// notCalled is the resolver, the caller's own end of a connection, and what nginx says of its client.
-	notCalled = regexp.MustCompile(`(?: on [\d.]+:53\b|[\d.]+:\d+->(?:[\d.]+:53\b)?|(?:client|server|host|referrer): "?[^\s,]+(?:,|"$|$))`)
+	notCalled = regexp.MustCompile(`(?: (?:on|dial udp) [\d.]+:53\b|[\d.]+:\d+->(?:[\d.]+:53\b)?|(?:client|server|host|referrer): "?[^\s,]+(?:,|"$|$))`)
 	// sourceFile is where a program says that it stood, or the class of its error.
 	sourceFile = regexp.MustCompile(`\.(?:go|java|py|js|mjs|ts|rb|rs|cs|php|kt|scala|exs?|erl|cc?|cpp|lua)$|^[\d-]+T?\d*$|^node$|(?:Exception|Error)$`)
 )

@@ -7,6 +7,8 @@
 package report
 
 import (
+	"strings"
+
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/text/words"
 )
@@ -54,7 +56,7 @@ func (r Report) Fails() bool { return r.Kind >= Error }
 
 // Carries is the confidence of a cause that ends at this error. It is lower where the error names something further.
 func (r Report) Carries() answer.Confidence {
-	if r.Call != nil && r.Call.Failure != BadCertificate || r.Refusal != nil {
+	if r.Call != nil && r.Call.Failure != BadCertificate || r.Refusal != nil || strings.Contains(r.Text, "deadline exceeded") {
 		return answer.Likely
 	}
 	return answer.Certain

@@ -78,8 +78,13 @@ type Refusal struct{ User, Verb, Resource, Group, Namespace string }
 
 var refused = newPattern(" cannot ", `User "QUOTED" cannot (\w+) resource "QUOTED" in API group "QUOTED"(?: in the namespace "QUOTED)?`)
 
+// refusedBriefly is the wording of older servers, and of programs that have copied it.
+var refusedBriefly = newPattern(" cannot ", `User "QUOTED" cannot (\w+) ([a-z/]+)(?:\.([a-z0-9.-]+))? (?:at the cluster scope|in the namespace "QUOTED)`)
+
 func refusalIn(text string) *Refusal {
 	if m := refused.first(text); m != nil {
+		return &Refusal{m[1], m[2], m[3], m[4], m[5]}
+	} else if m := refusedBriefly.first(text); m != nil {
 		return &Refusal{m[1], m[2], m[3], m[4], m[5]}
 	}
 	return nil

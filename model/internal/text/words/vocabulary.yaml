@@ -10,7 +10,7 @@ fault: >-
   unreachable, unrecoverable, conflict, conflicted, conflicts, missing, not found, notfound, timeout, timed out, exceeded, aborted, expired, unschedulable, misconfigured,
   unsupported, orphan, orphaned, terminal, bad, corrupt, corrupted, insufficient, mismatch, violation, unresolved, unresolvable, non compliant, noncompliant, exhausted, revoked
 # Something was tried and did not work.
-failure: error, errors, errored, err, fail, fails, failed, failure, failures, exception, invalid, recoverable, status code, aborted, exceeded
+failure: failing, error, errors, errored, err, fail, fails, failed, failure, failures, exception, invalid, recoverable, status code, aborted, exceeded
 # A sentence that reports a fault.
 error: >-
   +fault, +inability, failing, does not exist, doesn t exist, no such, not allowed, not permitted, not set, not empty, wrong, already exists, limit reached, back off, backoff, blocked
@@ -33,7 +33,7 @@ underWay: >-
   +waiting, triggered, started, starting, initiated, requested, scheduled, marked for, progress, progressing, pending, being, deleting, terminating, finalizing, removing,
   uninstalling, deprovisioning, draining, cleaning, success, successful, successfully
 remaining: waiting, still exist, still exists, still present, not yet, remain, remains, remaining, dependent, dependents
-retry: retry, retrying
+retry: retry, retries, retrying
 
 deletion: >-
   delete, deletes, deleted, deleting, deletion, finalize, finalizes, finalized, finalizing, finalizer, finalizers, finalization, clean, cleans, cleaned, cleaning, cleanup,

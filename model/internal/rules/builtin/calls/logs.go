@@ -1,6 +1,7 @@
 package calls
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -32,7 +33,7 @@ func Follow(c *rule.Context, r rule.Result) rule.Result {
 	r.Causes = nil
 	for _, cause := range own {
 		pod := c.Store().Get(cause.Log.Pod)
-		if cause.Log.Container == "" || left == 0 || pod == nil {
+		if cause.Log.Container == "" || left == 0 || pod == nil || workload.Top(c.Reader, pod) != workload.Top(c.Reader, c.Object) {
 			r.AddCause(cause)
 			continue
 		}
@@ -53,7 +54,8 @@ func Follow(c *rule.Context, r rule.Result) rule.Result {
 			r.AddCause(cause)
 		}
 		for i := range found.Causes {
-			found.Causes[i].Log = cause.Log
+			found.Causes[i].Log = cmp.Or(found.Causes[i].Log, cause.Log)
+			found.Causes[i] = found.Causes[i].WithEvidence("For this, " + cause.Title)
 		}
 		r.Merge(found)
 	}
@@ -98,7 +100,11 @@ func (k caller) telling(cause *finding.Finding, log *object.LogReport) (lines []
 	if !tells && (len(lines) == 0 || givesUp.MatchString(lines[0].Text)) {
 		return log.Failures, false
 	}
-	return lines, true
+	// The line with which a program gives up says less than the tries before it.
+	return append(slices.DeleteFunc(slices.Clone(log.Failures), func(earlier object.LogLine) bool {
+		call := report.OfError(earlier.Text).Call
+		return !tells || call == nil || len(call.Addresses) == 0 || !strings.Contains(lines[0].Text, call.Addresses[0].Host)
+	}), lines...), true
 }
 
 // follow finds what a failing container depends on. Where that is nothing, it may still lower the cause's confidence.

@@ -97,6 +97,11 @@ func (t *Tracer) calls(w *object.Object) {
 			t.NotChecked = append(t.NotChecked, "the log of "+source.Pod.Name)
 			continue
 		}
+		for _, line := range log.Errors[:min(len(log.Errors), 1)] {
+			if !source.Previous && !line.At.IsZero() && !c.Passed(line.At.Add(freshError)) {
+				t.lead(w, line.At, "its log says: %s", report.Summary(line.Text))
+			}
+		}
 		for _, line := range log.Failures {
 			if !line.At.IsZero() && c.Passed(line.At.Add(freshError)) {
 				continue

@@ -18,6 +18,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -66,7 +67,7 @@ func Evict(c *rule.Context, pod *object.Object) (r rule.Result) {
 	budgets := Refusing(c.Reader, pod)
 	for _, budget := range budgets {
 		r.WaitsFor = "the eviction of " + pod.String()
-		r.AddCause(Blocked(budget, pod, len(budgets)))
+		r.AddCause(WithOperatorsWord(c, Blocked(budget, pod, len(budgets)), budget, pod))
 	}
 	return r
 }
@@ -128,4 +129,31 @@ func Blocked(budget, pod *object.Object, budgets int) finding.Finding {
 func KeptByOperator(budget, pod *object.Object) bool {
 	custom := func(owner object.Owner) bool { return !owner.BuiltIn() }
 	return slices.ContainsFunc(budget.Owners, custom) || slices.ContainsFunc(pod.Owners, custom)
+}
+
+// OperatorOf returns the Pod of the operator that keeps a budget, the one on the Node of the budget's Pod if there is one.
+func OperatorOf(c *rule.Context, budget, pod *object.Object) (operator *object.Object) {
+	c.Aside(func(c *rule.Context) {
+		for _, owner := range slices.Concat(relation.Owners(c.Reader, budget), relation.Owners(c.Reader, pod)) {
+			if !owner.Type.BuiltIn() && operator == nil {
+				found := c.Engine.ReconcilerOf(c.About(owner))
+				beside := slices.DeleteFunc(slices.Clone(found.Pods), func(own *object.Object) bool {
+					return found.Workload.Type.Kind != fields.DaemonSet || relation.NodeOf(own) != relation.NodeOf(pod)
+				})
+				operator = cmp.Or(append(beside, found.Leader)...)
+			}
+		}
+	})
+	return operator
+}
+
+// WithOperatorsWord adds what the operator that keeps a budget last logged about it.
+func WithOperatorsWord(c *rule.Context, cause finding.Finding, budget, pod *object.Object) finding.Finding {
+	if !KeptByOperator(budget, pod) || !c.Engine.Thorough() {
+		return cause
+	}
+	if lines := c.About(budget).ReadLogAbout(OperatorOf(c, budget, pod), ""); len(lines) > 0 {
+		return cause.Amend(func(text *finding.Text) { text.Summary += " Its operator logs: " + report.Summary(lines[0].Text) })
+	}
+	return cause
 }

@@ -43,7 +43,7 @@ func drainWaits(c *rule.Context) (r rule.Result) {
 			if status := object.As[policyv1.PodDisruptionBudget](budget).Status; len(budgets) == 1 && status.ExpectedPods > status.DesiredHealthy && c.Engine.IsWaiting(c, budget) {
 				r.WaitFor(budget, "the eviction of "+pod.String()+", which this budget refuses")
 			} else {
-				r.AddCause(drain.Blocked(budget, pod, len(budgets)))
+				r.AddCause(drain.WithOperatorsWord(c, drain.Blocked(budget, pod, len(budgets)), budget, pod))
 			}
 		}
 	}

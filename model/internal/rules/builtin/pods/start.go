@@ -130,7 +130,8 @@ func (k check) initRuns(c container) rule.Result {
 			Evidence: []string{"It runs since " + fields.Stamp(started)}, Next: []action.Step{k.logStep("Check its logs for what it waits for", c)},
 		}
 	})
-	cause.Log = answer.LogSource{Pod: k.Object.Key(), Container: c.Name}
+	// What it waits for is still to be explained.
+	cause.Confidence, cause.Log = answer.Likely, answer.LogSource{Pod: k.Object.Key(), Container: c.Name}
 	return ending(started, cause)
 }
 

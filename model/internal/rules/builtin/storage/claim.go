@@ -150,6 +150,8 @@ func provisioning(c *rule.Context, className string) (r rule.Result) {
 	r.WaitsFor = "the provisioner " + provisioner + " of " + key.String()
 	if down := sidecarDown(c, "provisioner", provisioner, LeaseName(provisioner)); down != nil {
 		r.AddCause(*down)
+	} else if behind := backend(c, provisioner); behind.Decided() {
+		return behind
 	} else if failed {
 		r.Since = failure.FirstSeen
 		r.AddCause(provisionerFails(c, provisioner, failure))
@@ -174,7 +176,7 @@ func dataSource(c *rule.Context) (r rule.Result) {
 func provisionerFails(c *rule.Context, provisioner string, failure answer.Event) finding.Finding {
 	claim := c.Object
 	return finding.Finding{
-		Code: answer.ProvisioningFailing, Object: c.Self(), Confidence: answer.Certain,
+		Code: answer.ProvisioningFailing, Object: c.Self(), Confidence: health.OfWarning(failure).Carries(),
 		Title: "Provisioner " + provisioner + " fails: " + report.Signature(claim.Name, failure.Message), Detail: "is not provisioned",
 		Text: func() finding.Text {
 			return finding.Text{

@@ -74,6 +74,8 @@ func mountFailure(c *rule.Context, w *object.Object, name string, warning answer
 			r.WaitsFor = "its volume " + name
 			r.AddCause(plugin.WithEvidence(quote))
 			return r
+		} else if r = backend(c, driver); r.Decided() {
+			return r
 		}
 	}
 	cause := finding.Finding{Code: answer.VolumeMountFailing, Object: answer.RefTo(w), Actor: answer.User, Discriminator: name, Confidence: health.OfWarning(warning).Carries(), Detail: "cannot be mounted"}

@@ -1,0 +1,63 @@
+package said
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/controller"
+	"github.com/holdup/holdup/model/internal/cluster/health"
+	"github.com/holdup/holdup/model/internal/cluster/relation"
+	"github.com/holdup/holdup/model/internal/cluster/workload"
+	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/text/report"
+	"github.com/holdup/holdup/model/internal/text/words"
+	"github.com/holdup/holdup/model/object"
+)
+
+// staleLine is how long an error in a controller's log counts. Controllers retry more often than that.
+const staleLine = time.Hour
+
+// InLog reads what a controller's log says of the context's object, for a person who asks about that. Named is what
+// its errors lead to, and errs are those errors, newest first.
+func InLog(c *rule.Context, found *controller.Result, container string) (named rule.Result, errs []health.Statement) {
+	for _, line := range c.ReadLogAbout(found.Leader, container) {
+		s := health.OfError(line.Text, "Its controller's log says: "+line.Text)
+		stale := !line.At.IsZero() && c.Passed(line.At.Add(staleLine))
+		if s.At, s.AboutDeletion = line.At, s.Words.Have(words.Deletion); !line.Error || stale || !s.Fails() || IsConflict(line.Text) {
+			continue
+		}
+		if errs = append(errs, s); !named.Decided() {
+			named = Follow(c, s, Speaker{Purpose: "(its controller's log says so)", Controller: func() *object.Object { return found.Workload }})
+		}
+	}
+	return named, errs
+}
+
+// IsConflict recognises the API server's answer to a write that lost a race, which the next try settles.
+func IsConflict(text string) bool { return strings.Contains(text, "the object has been modified") }
+
+// OwnPodLogs returns, as evidence, the last errors of a Pod that the context's custom resource owns.
+func OwnPodLogs(c *rule.Context) (evidence []string) {
+	if !c.Engine.Thorough() {
+		return nil
+	}
+	c.Aside(func(c *rule.Context) {
+		for _, part := range relation.Dependents(c.Reader, c.Object) {
+			pods := append(workload.Owned(c.Reader, part), part)
+			if pod := pods[0]; pod.Type.Kind == object.Pod && c.EnsureBody(pod) == answer.Found {
+				log := cmp.Or(c.ReadLog(workload.LogOf(pod, ""), true), &object.LogReport{})
+				for _, line := range slices.Concat(log.Failures, log.Errors) {
+					if line.At.IsZero() || !c.Passed(line.At.Add(staleLine)) {
+						evidence = append(evidence, fmt.Sprintf("Its Pod %s logs: %s", pod.Name, report.Summary(line.Text)))
+					}
+				}
+				return
+			}
+		}
+	})
+	return evidence
+}
