@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"pgregory.net/rapid"
 
 	"github.com/holdup/holdup/model"
@@ -324,6 +325,8 @@ func TestDrain(t *testing.T) {
 		{"deletion of a Node with a local volume", nodes + doc("v1", "PersistentVolumeClaim", "shop/data", "", "") + doc("v1", "PersistentVolume", "disk", "",
 			"spec: {claimRef: {namespace: shop, name: data}, nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: host, operator: In, values: [n1]}]}]}}}"),
 			"Node n1", "", "!Node n1", []string{"no other Node can mount"}},
+		{"workload that already lacks a place", nodes + app("", "nodeSelector: {host: n1}", on, 1) + doc("v1", "Pod", "shop/web-1-9", ownedByWorkload("ReplicaSet", "web-1"),
+			"spec: {nodeSelector: {host: n3}}, status: {phase: Pending, conditions: [{type: PodScheduled, status: 'False'}]}"), drain, nowhere, evicted, nil},
 		{"room for one of two", nodes + app("", large, on, 2), drain, nowhere, "*", nil},
 		{"backend of a webhook", nodes + app("", "nodeSelector: {host: n1}", on, 1) + doc("v1", "Service", "shop/guard", "", "spec: {selector: {app: web}}") +
 			strings.Replace(webhook(updatesDatabases, ""), "hooks, name", "shop, name", 1), drain, nowhere + "; wouldBreak Service shop/guard: Unschedulable Deployment shop/web; " +
@@ -433,4 +436,27 @@ func TestImpactAcrossSeveralRelations(t *testing.T) {
 		cluster.Forbid("apps/v1", "ReplicaSet", true)
 		impact{target: "drain Node n1", deletes: "Pod shop/web"}.check(t, cluster)
 	})
+}
+
+func TestDrainOfAPool(t *testing.T) {
+	var nodes string
+	for _, name := range []string{"n1", "n2"} {
+		nodes += doc("v1", "Node", name, "labels: {pool: old}", "status: {allocatable: {cpu: '4', pods: '10'}, conditions: [{type: Ready, status: 'True'}]}")
+	}
+	web := app("", "", "nodeName: n2, ", 1)
+	strict := doc("policy/v1", "PodDisruptionBudget", "shop/web", "", "spec: {selector: {matchLabels: {app: web}}}, status: {disruptionsAllowed: 0}")
+	for name, c := range map[string]struct {
+		objects  string
+		together bool
+		want     string
+	}{
+		"in turn, each Node takes the Pods of the other": {nodes + web, false, "clear "},
+		"at once, none is left":                          {nodes + web, true, "notSafe "},
+		"a budget stops it at the second":                {nodes + web + strict, false, "notSafe n2"},
+	} {
+		d := stage(t, c.objects).Ask(answer.Question{Pool: labels.SelectorFromSet(labels.Set{"pool": "old"}), Drain: true, Together: c.together})
+		if got := string(d.Verdict()) + " " + d.Impact.StopsAt.Name; got != c.want || len(d.Impact.Nodes) != 2 {
+			t.Errorf("%s: got %q for %d Nodes, want %q", name, got, len(d.Impact.Nodes), c.want)
+		}
+	}
 }

@@ -137,7 +137,7 @@ func search(r *query.Reader, file corefile, here object.Key, host string, more [
 			return Resolution{Answer: IsElsewhere, Service: namesakes[0], Key: absent[0].Key, Host: host}
 		}
 		return absent[0]
-	case last >= 0 && (slices.Contains(parts, "svc") || r.Removed(absent[last].Key) || len(parts) == 2 && hasNamespace(r, absent[last].Key)):
+	case last >= 0 && (slices.Contains(parts, "svc") || r.Removed(absent[last].Key) || len(parts) == 2 && absent[last].Key.Namespace == parts[1] && hasNamespace(r, absent[last].Key)):
 		return absent[last]
 	}
 	return otherwise

@@ -3,6 +3,7 @@
 package provider
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -82,6 +83,24 @@ func OfDriver(r *query.Reader, cluster, driver string) []*object.Object {
 	}
 	first, _, _ := strings.Cut(strings.TrimPrefix(driver, "csi."), ".")
 	return Named(Of(r, cluster, Volumes), first)
+}
+
+// OfProvisioner returns the workload that holds a provisioner's Lease, or else the one that it is named for, or nil.
+func OfProvisioner(r *query.Reader, cluster, name, lease string) *object.Object {
+	for _, l := range workload.Leases(r, cluster) {
+		if strings.ReplaceAll(l.Name, ".", "-") == lease {
+			if pod, _ := r.Get(l.Peer(object.Pod, l.Namespace, l.Host)); pod != nil {
+				return workload.Top(r, pod)
+			}
+		}
+	}
+	all, _ := workload.List(r, cluster, "")
+	if named := slices.DeleteFunc(all, func(w *object.Object) bool {
+		return w.Name != path.Base(name) && w.Name != path.Base(name)+"-provisioner"
+	}); len(named) == 1 {
+		return named[0]
+	}
+	return nil
 }
 
 // OfResource returns the device plugins of an extended resource, such as "example.com/gpu".

@@ -77,7 +77,8 @@ func leadingLine(log *object.LogReport, cause finding.Finding) string {
 	return ""
 }
 
-var givesUp = regexp.MustCompile(`(?i)\b(?:retries|retry limit|attempts|tries|giving up|gave up|timed out|timeout|deadline exceeded)\b`)
+// givesUp is a last line that has no reason of its own.
+var givesUp = regexp.MustCompile(`(?i)\b(?:retries|retry limit|attempts|tries|giving up|gave up|timed out|timeout|deadline exceeded|exiting|exit status|shutting down|(?:run|startup) failed|failed to start)\b`)
 
 // telling returns the lines of a log that may say why its container fails, and whether they are the fatal ones.
 func (k caller) telling(cause *finding.Finding, log *object.LogReport) (lines []object.LogLine, fatal bool) {
@@ -93,17 +94,19 @@ func (k caller) telling(cause *finding.Finding, log *object.LogReport) (lines []
 	if exit := workload.LastExit(k.end.Pod, cause.Log.Container); len(lines) == 0 && exit != nil && exit.Message != "" {
 		lines = digest.Derive(strings.Split(exit.Message, "\n"), digest.Subject{}, true, exit.FinishedAt.Time).Fatal
 	}
-	tells := slices.ContainsFunc(lines, func(line object.LogLine) bool {
-		r := report.OfError(line.Text)
-		return r.Call != nil || r.Refusal != nil
-	})
-	if !tells && (len(lines) == 0 || givesUp.MatchString(lines[0].Text)) {
+	if len(lines) == 0 {
 		return log.Failures, false
+	}
+	// An error just before the fatal one may have nothing to do with it.
+	if r := report.OfError(lines[0].Text); r.Call == nil && r.Refusal == nil && givesUp.MatchString(lines[0].Text) {
+		return slices.Concat(lines, log.Failures), false
+	} else if r.Call == nil && r.Refusal == nil {
+		return lines[:1], true
 	}
 	// The line with which a program gives up says less than the tries before it.
 	return append(slices.DeleteFunc(slices.Clone(log.Failures), func(earlier object.LogLine) bool {
 		call := report.OfError(earlier.Text).Call
-		return !tells || call == nil || len(call.Addresses) == 0 || !strings.Contains(lines[0].Text, call.Addresses[0].Host)
+		return call == nil || len(call.Addresses) == 0 || !strings.Contains(lines[0].Text, call.Addresses[0].Host)
 	}), lines...), true
 }
 
@@ -131,7 +134,7 @@ func (k caller) follow(cause *finding.Finding, log *object.LogReport, since time
 			// A callee that is down, or starts, is a reason, though it came too late to be this one's.
 			reaches := !slices.ContainsFunc(each.Breaks, func(b Break) bool { return agrees(b, call.Failure) }) && !slices.Contains(each.Callees, k.end.Workload) &&
 				(each.Outside || each.Service != nil && (len(each.Callees) == 0 || len(traffic.BackingOf(k.Context, each.Service).Serving) > 0))
-			if !otherwise.Decided() && fatal && reaches && !each.declared && call.Failure != report.BadCertificate && (cause.Code == answer.ContainerCrashing || isOngoing(line, log)) {
+			if !otherwise.Decided() && fatal && reaches && !each.declared && isSilence(call.Failure) && (cause.Code == answer.ContainerCrashing || isOngoing(line, log)) {
 				otherwise = quoting(k.unexplained(each, call.Failure, line), line)
 			}
 		}
@@ -145,7 +148,19 @@ func (k caller) follow(cause *finding.Finding, log *object.LogReport, since time
 	if otherwise.Decided() {
 		return otherwise
 	}
+	for _, line := range cmp.Or(log, &object.LogReport{}).Failures {
+		if call := report.OfError(line.Text).Call; call != nil && len(call.Addresses) > 0 && line.Error {
+			if all := k.callsOf(call, false); len(all) > 0 && len(all[0].Breaks) > 0 {
+				*cause = cause.AtMost(answer.Likely).WithEvidence(fmt.Sprintf("Not ruled out: its call to %s failed earlier, and %s", all[0].Address, all[0].Breaks[0].Text))
+			}
+		}
+	}
 	return k.byDeclaration(cause, len(lines) == 0, since)
+}
+
+// isSilence reports whether a failure shows that nothing answered. Clients also say "cannot connect" of a wrong password.
+func isSilence(failure report.Failure) bool {
+	return failure != report.NoAnswer && failure != report.BadCertificate
 }
 
 // isOngoing reports whether a failure is repeated up to the end of its log.

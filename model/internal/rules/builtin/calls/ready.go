@@ -153,7 +153,7 @@ func (k caller) failsWhileReady(call named, failure report.Failure, line object.
 		r.Since = fields.Earliest(line.At, fields.Latest(call.Breaks[0].Since, pod.Created))
 		return r
 	}
-	if k.Engine.Thorough() && len(call.Breaks) == 0 && (call.Outside || !call.Unknown) && failure != report.BadCertificate && isOngoing(line, log) &&
+	if k.Engine.Thorough() && len(call.Breaks) == 0 && (call.Outside || !call.Unknown) && isSilence(failure) && isOngoing(line, log) &&
 		line.At.After(fields.Condition(pod, "Ready").Since) && !k.Passed(line.At.Add(stillFails)) {
 		if r = k.unexplained(call, failure, line); r.Causes[0].HealsAlone {
 			return rule.Result{}

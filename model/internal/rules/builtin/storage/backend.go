@@ -5,7 +5,13 @@ import (
 	"strings"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/controller"
+	"github.com/holdup/holdup/model/internal/cluster/health"
+	"github.com/holdup/holdup/model/internal/cluster/provider"
+	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rules/providers"
+	"github.com/holdup/holdup/model/internal/rules/said"
 )
 
 // backend waits for the storage system behind a driver, where a custom resource stands for that and reports a fault.
@@ -26,5 +32,24 @@ func backend(c *rule.Context, driver string) (r rule.Result) {
 		}
 	})
 	r.AtMost(answer.Likely)
+	return r
+}
+
+// fromProvisioner is for a claim that has no warning. Its provisioner may be down, or tell only its log.
+func fromProvisioner(c *rule.Context, name string) (r rule.Result) {
+	c.Aside(func(c *rule.Context) {
+		w := provider.OfProvisioner(c.Reader, c.Object.Type.Cluster, name, LeaseName(name))
+		if w == nil {
+			return
+		} else if providers.IsDown(c, w) {
+			r.AddCause(providers.Down(c, w, "the provisioner "+name).AtMost(answer.Likely))
+			return
+		}
+		pods, _ := workload.Pods(c.Reader, w)
+		var errs []health.Statement
+		if r, errs = said.InLog(c, &controller.Result{Workload: w, Leader: workload.Leader(pods, workload.Leases(c.Reader, w.Type.Cluster))}, "provisioner"); !r.Decided() && len(errs) > 0 {
+			r.AddCause(provisionerFails(c, name, answer.Event{Source: w.Name, Reason: "an error in its log", Message: errs[0].Text, LastSeen: errs[0].At}))
+		}
+	})
 	return r
 }

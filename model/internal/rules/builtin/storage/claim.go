@@ -155,7 +155,7 @@ func provisioning(c *rule.Context, className string) (r rule.Result) {
 	} else if failed {
 		r.Since = failure.FirstSeen
 		r.AddCause(provisionerFails(c, provisioner, failure))
-	} else {
+	} else if r.Merge(fromProvisioner(c, provisioner)); !r.Decided() {
 		r.Merge(unanswered(c, provisioner))
 	}
 	return r
