@@ -136,7 +136,12 @@ func (c *Cluster) probe(ctx context.Context, request object.Request) (*object.Re
 		if !c.options.ReadSecrets {
 			return nil, errors.New("that needs --read-secrets")
 		}
-		return derivedFrom(c.source.Get(ctx, request.Of))
+		return derivedFrom(c.source.GetSecret(ctx, request.Of))
+	}
+	if request.Subject == object.Volumes {
+		client, _ := c.source.Cluster(request.Of.Cluster)
+		summary, err := client.Summary(ctx, request.Of.Name)
+		return &object.Reading{Usage: model.DeriveUsage(summary)}, err
 	}
 	options := api.LogOptions{Lines: probedLines, Timestamps: true}
 	if request.About.Name != "" { // a controller writes of many other objects

@@ -2,10 +2,13 @@ package kube
 
 import (
 	"encoding/json"
+	"errors"
+	"io"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/holdup/holdup/kube/internal/dump"
 	"github.com/holdup/holdup/model"
 	"github.com/holdup/holdup/model/object"
 )
@@ -44,4 +47,33 @@ func asMap(pairs object.Pairs) map[string]string {
 		all[pair[0]] = pair[1]
 	}
 	return all
+}
+
+// Text decodes a file as people save it: UTF-8, or UTF-16 with a byte order mark.
+func Text(r io.Reader) io.Reader { return dump.Text(r) }
+
+// ObjectsIn names the objects of manifest files or folders. The path "-" is stdin.
+func ObjectsIn(paths []string, stdin io.Reader) (keys []object.Key, err error) {
+	inputs := make([]dump.Input, len(paths))
+	for i, path := range paths {
+		if inputs[i].Path = path; path == "-" {
+			inputs[i].Reader = stdin
+		}
+	}
+	d, err := dump.Read(inputs, dump.Options{Complete: true})
+	if err != nil {
+		return nil, err
+	}
+	// A gate that left a document out would pass without it.
+	for _, failed := range d.Changes[0].Discovery.Failed {
+		if failed.Reason == object.BrokenDocument {
+			return nil, errors.New(failed.Message)
+		}
+	}
+	for _, change := range d.Changes {
+		if change.Put != nil {
+			keys = append(keys, change.Put.Key())
+		}
+	}
+	return keys, nil
 }

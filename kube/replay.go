@@ -178,7 +178,11 @@ func (r *Replay) Log(_ context.Context, from answer.LogSource, _ bool, deliver f
 
 func (r *Replay) probe(_ context.Context, request object.Request) (*object.Reading, error) {
 	if request.Subject == object.Log {
-		return deriveLog(request, r.Now(), r.readLog)
+		// One blind spot stands for every log that is lacking, so it names none.
+		if reading, err := deriveLog(request, r.Now(), r.readLog); err == nil {
+			return reading, nil
+		}
+		return nil, errors.New("the dump lacks a log that may say more")
 	}
 	if r.dump != nil && request.Subject == object.SecretData {
 		for _, change := range r.dump.Changes {

@@ -3,6 +3,9 @@ package model
 import (
 	"time"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/text/digest"
 	"github.com/holdup/holdup/model/object"
 )
@@ -40,3 +43,16 @@ func DeriveLog(lines []string, about object.Key, failed bool, now time.Time) *ob
 
 // LogIsLost reports whether the lines are none, or the kubelet's word that it no longer has them.
 func LogIsLost(lines []string) bool { return digest.Lost(lines) }
+
+// DeriveUsage keeps of a kubelet's summary the figures of the claims.
+func DeriveUsage(summary []byte) (all []object.Usage) {
+	fields.Each(gjson.ParseBytes(summary), "pods.volume", func(v gjson.Result) {
+		if claim := v.Get("pvcRef"); claim.Exists() && v.Get("availableBytes").Exists() {
+			all = append(all, object.Usage{
+				Namespace: claim.Get("namespace").Str, Name: claim.Get("name").Str,
+				Bytes: v.Get("capacityBytes").Int(), BytesFree: v.Get("availableBytes").Int(), Inodes: v.Get("inodes").Int(), InodesFree: v.Get("inodesFree").Int(),
+			})
+		}
+	})
+	return all
+}

@@ -33,6 +33,8 @@ type Cause struct {
 	Title string `json:"-"`
 	// Detail is the state of the cause's object in a few words, for the last link of the chain.
 	Detail string `json:"-"`
+	// MayPass is set where a retry, or a rollout that is under way, may yet end it.
+	MayPass bool `json:"-"`
 	// Log is the container log that says more, if there is one.
 	Log LogSource `json:"-"`
 	// Explainer is set, in place of Summary, Evidence and Next, in the lists of a Question that is Brief.
@@ -53,6 +55,17 @@ type CauseID struct {
 
 // ID returns the cause's identity.
 func (c *Cause) ID() CauseID { return CauseID{c.Code, c.Object.Key(), c.Discriminator} }
+
+// finalCodes are those that only a change to the workload or to what it names can end.
+var finalCodes = []Code{
+	ImagePullFailing, ContainerCrashing, OutOfMemory, ContainerMisconfigured, JobFailed, PrerequisiteMissing, AdmissionDenied, QuotaExceeded,
+	TrafficBlocked, PortMismatch, NameNotResolved, AccountForbidden, AlteredAtAdmission, ReleaseFailing, ScaledToZero,
+}
+
+// Final reports whether it is certain, and no waiting can heal it.
+func (c *Cause) Final() bool {
+	return c.Confidence == Certain && !c.Provisional && !c.HealsAlone && !c.MayPass && slices.Contains(finalCodes, c.Code)
+}
 
 // Explained returns the cause with its text.
 func (c Cause) Explained() Cause {

@@ -57,6 +57,10 @@ const (
 	AlteredAtAdmission    Code = "AlteredAtAdmission"
 	AutoscalerFailing     Code = "AutoscalerFailing"
 	AutoscalerAtLimit     Code = "AutoscalerAtLimit"
+	JobOverdue            Code = "JobOverdue"
+	ReleaseFailing        Code = "ReleaseFailing"
+	CertificateExpiring   Code = "CertificateExpiring"
+	VolumeFull            Code = "VolumeFull"
 	ControlPlaneFailing   Code = "ControlPlaneFailing"
 )
 
@@ -123,6 +127,10 @@ var codes = []CodeInfo{
 	{Code: AlteredAtAdmission, Actor: Operator},
 	{Code: AutoscalerFailing, Actor: Operator},
 	{Code: AutoscalerAtLimit, Actor: Operator},
+	{Code: JobOverdue, Actor: User},
+	{Code: ReleaseFailing, Actor: User},
+	{Code: CertificateExpiring, Actor: Operator},
+	{Code: VolumeFull, Actor: User},
 	{Code: ControlPlaneFailing, Actor: Operator},
 }
 

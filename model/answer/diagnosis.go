@@ -37,6 +37,15 @@ type Question struct {
 
 	// Focus are objects to explain in full, whatever their state.
 	Focus []object.Key
+	// Selector adds to Focus the objects of Kinds that match, or with no kinds the top owners among the workloads, Services, routes and claims.
+	Selector labels.Selector
+	Kinds    []object.Kind
+	// Members adds to Focus the objects of a Helm release.
+	Members object.Key
+	// Alerts adds to Focus the objects that they are about.
+	Alerts []Alert
+	// Volumes lets the answer about the focused objects ask kubelets how full their volumes are.
+	Volumes bool
 	// Release explains the focused objects as if they were overdue, however young, and asks for their cautions.
 	Release bool
 	// Events asks for the focused objects' events of every type.

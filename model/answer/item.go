@@ -76,6 +76,11 @@ type Item struct {
 	Leads      List[Lead]   `json:"leads,omitzero"`
 	NotChecked []string     `json:"notChecked,omitempty"`
 	Verdict    Reachability `json:"verdict,omitempty"`
+	// Alerts are the names of those that are about the object. Unexplained is set where nothing accounts for one of them.
+	Alerts      []string `json:"alerts,omitempty"`
+	Unexplained bool     `json:"-"`
+	// StopsCluster is set for trouble that every workload may feel.
+	StopsCluster bool `json:"-"`
 	// AgeIsLowerBound is set where a dump may have read the object later than the time of the answer.
 	AgeIsLowerBound bool `json:"ageIsLowerBound,omitempty"`
 	// CausesOmitted is how many causes, at least, were cut from a very long list.

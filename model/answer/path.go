@@ -57,3 +57,9 @@ type Reach struct {
 	Port     int
 	Protocol corev1.Protocol
 }
+
+// Alert is the labels of an alert that fires.
+type Alert map[string]string
+
+// Name is the alert's, which may be empty.
+func (a Alert) Name() string { return a["alertname"] }

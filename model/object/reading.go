@@ -28,6 +28,8 @@ const (
 	Log Subject = "log"
 	// SecretData is what an intake derives from a Secret.
 	SecretData Subject = "secret"
+	// Volumes is the usage of the claims that a Node has mounted.
+	Volumes Subject = "volumes"
 )
 
 // Request is a Probe with what a source needs to carry it out.
@@ -87,6 +89,7 @@ type Reading struct {
 	// FailingChecks are those of /readyz.
 	FailingChecks []string   `json:"failingChecks,omitempty"`
 	Log           *LogReport `json:"log,omitempty"`
+	Usage         []Usage    `json:"usage,omitempty"`
 	// Derived is the JSON of any other subject.
 	Derived json.RawMessage `json:"derived,omitempty"`
 }
@@ -100,4 +103,14 @@ func (r *Reading) StoreFails() bool {
 // DescribeChecks words the failing checks of /readyz.
 func (r *Reading) DescribeChecks() string {
 	return "the API server's /readyz fails its check " + strings.Join(r.FailingChecks, ", ")
+}
+
+// Usage is how full a claim's volume is.
+type Usage struct {
+	Namespace  string `json:"namespace"`
+	Name       string `json:"name"`
+	Bytes      int64  `json:"bytes"`
+	BytesFree  int64  `json:"bytesFree"`
+	Inodes     int64  `json:"inodes"`
+	InodesFree int64  `json:"inodesFree"`
 }

@@ -95,6 +95,16 @@ func (c *Client) Get(ctx context.Context, t *object.Type, namespace, name string
 	return decodeJSON(Query{Type: t, Whole: true, intake: c.intake}, document)
 }
 
+// GetSecret is the one request for a Secret's data. What the intake derives from that is all that is kept.
+func (c *Client) GetSecret(ctx context.Context, t *object.Type, namespace, name string) (*object.Object, error) {
+	result := At(c.whole.Get(), t, namespace).Name(name).SetHeader("Accept", jsonType).Do(ctx)
+	document, _ := result.Raw()
+	if err := result.Error(); err != nil {
+		return nil, err
+	}
+	return c.intake.Decode(t, string(document))
+}
+
 // Query is a scope as the server takes it.
 type Query struct {
 	Type      *object.Type

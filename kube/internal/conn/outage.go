@@ -6,7 +6,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/holdup/holdup/model/object"
 )
@@ -122,6 +126,24 @@ func (c *Conn) Readyz(ctx context.Context) (status int, text string, err error) 
 	defer func() { _ = response.Body.Close() }()
 	body, err := io.ReadAll(io.LimitReader(response.Body, longest))
 	return response.StatusCode, string(body), err
+}
+
+// Summary returns what the kubelet of a Node says of its Pods and their volumes.
+func (c *Conn) Summary(ctx context.Context, node string) ([]byte, error) {
+	const longest = 16 << 20
+	request, err := http.NewRequestWithContext(As(ctx, Class{probe: true}), http.MethodGet, c.server.JoinPath("api/v1/nodes", url.PathEscape(node), "proxy/stats/summary").String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := c.Client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode != http.StatusOK {
+		return nil, apierrors.NewGenericServerResponse(response.StatusCode, http.MethodGet, schema.GroupResource{Resource: "nodes/proxy"}, node, "", 0, false)
+	}
+	return io.ReadAll(io.LimitReader(response.Body, longest))
 }
 
 func (c *Conn) ping(ctx context.Context) *Outage {

@@ -166,8 +166,8 @@ func (s *Source) Log(ctx context.Context, from object.LogSource, options api.Log
 	return body, from.Previous, err
 }
 
-// Get gets one object, trimmed, apart from every stream.
-func (s *Source) Get(ctx context.Context, key object.Key) (*object.Object, error) {
+// GetSecret reads a Secret with its data.
+func (s *Source) GetSecret(ctx context.Context, key object.Key) (*object.Object, error) {
 	c := s.clusters[key.Cluster]
-	return c.client.Get(ctx, c.typeOf(key.Kind), key.Namespace, key.Name)
+	return c.client.GetSecret(ctx, c.typeOf(key.Kind), key.Namespace, key.Name)
 }

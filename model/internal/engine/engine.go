@@ -56,7 +56,7 @@ func Diagnose(config *Config, s *store.Store, q answer.Question, now time.Time) 
 		now = d.Status.StaleSince
 	}
 	e := newEngine(config, query.New(s, now), q.OlderThan)
-	e.reader.AllowSecrets(config.ReadSecrets)
+	e.reader.Allow(config.ReadSecrets, q.Volumes)
 	r := e.reader.Fork()
 	d.Types = r.Types("")
 	r.Readiness()
@@ -95,15 +95,10 @@ func Diagnose(config *Config, s *store.Store, q answer.Question, now time.Time) 
 		d.Changes, d.MoreChanges = e.changes(q, now)
 	}
 	focuser := newEngine(config, e.reader, q.OlderThan)
-	if focuser.asked, focuser.thorough = map[object.Key]bool{}, q.Logs; q.Release {
+	if q.Release {
 		focuser.threshold = 0
 	}
-	for _, key := range q.Focus {
-		focuser.asked[r.Scoped(key)] = true
-	}
-	for _, key := range q.Focus {
-		d.Focus = append(d.Focus, focuser.focusOn(key, q))
-	}
+	d.Focus = focuser.focusAll(q)
 	if q.Reach != nil {
 		e.guard(func() { d.Reach = focuser.reachOf(*q.Reach) })
 	}

@@ -7,16 +7,92 @@ import (
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/network"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
+	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/data/store"
+	"github.com/holdup/holdup/model/internal/rules/alerts"
+	"github.com/holdup/holdup/model/internal/rules/builtin/routes"
 	"github.com/holdup/holdup/model/object"
 )
 
 // recentProgress is how long a step forward shows that a controller is still at work.
 const recentProgress = 5 * time.Minute
 
+// fewFocused is how many objects are explained with every log along their way. More share the few logs of a list.
+const fewFocused = 12
+
+// focusAll answers about the objects that a question names, in whichever way.
+func (e *Engine) focusAll(q answer.Question) (all []answer.Focus) {
+	keys, alerted := slices.Clone(q.Focus), map[object.Key][]answer.Alert{}
+	e.guard(func() {
+		for _, o := range e.selected(q) {
+			keys = append(keys, o.Key())
+		}
+		for _, alert := range q.Alerts {
+			key := alerts.Subject(e.reader.Fork(), alert)
+			if alerted[key] = append(alerted[key], alert); len(alerted[key]) == 1 {
+				keys = append(keys, key)
+			}
+		}
+	})
+	e.asked, e.thorough = map[object.Key]bool{}, q.Logs && len(keys) <= fewFocused
+	for _, key := range keys {
+		e.asked[e.reader.Scoped(key)] = true
+	}
+	answers := e.answerAlerts(keys, alerted)
+	told := 0
+	for _, key := range keys {
+		focus := e.focusOn(key, q)
+		// Among many, only what is left without a cause needs its leads.
+		if q.Logs && focus.Item.Subject != nil && (e.thorough || len(focus.Item.Causes) == 0 && len(alerted) > 0 && told < fewFocused) {
+			told++
+			e.guard(func() { e.addLeads(&focus.Item) })
+		}
+		if len(alerted) > 0 {
+			answers[key].addTo(&focus)
+		}
+		all = append(all, focus)
+	}
+	return all
+}
+
+// selected returns the objects that a selector or a release stands for.
+func (e *Engine) selected(q answer.Question) (objects []*object.Object) {
+	r, kinds := e.reader.Fork(), q.Kinds
+	for _, system := range e.config.Systems {
+		if system.Members != nil && q.Members.Name != "" {
+			objects = append(objects, system.Members(r, q.Members)...)
+		}
+	}
+	if q.Selector == nil {
+		return objects
+	}
+	if len(kinds) == 0 {
+		kinds = slices.DeleteFunc(slices.Concat(network.Callers, []object.Kind{fields.ReplicaSet, object.Service, fields.Ingress, routes.HTTPRoute, routes.GRPCRoute, fields.Claim}), func(kind object.Kind) bool {
+			return !r.Serves("", kind)
+		})
+	}
+	for _, kind := range kinds {
+		all, _ := r.List(object.Key{Kind: kind, Namespace: q.Namespace})
+		for _, o := range all {
+			if !q.Selector.Matches(o.Labels) {
+				continue
+			} else if len(q.Kinds) == 0 {
+				o = workload.Top(r, o)
+			}
+			objects = append(objects, o)
+		}
+	}
+	return slices.Compact(store.Ordered(slices.Values(objects)))
+}
+
 func (e *Engine) focusOn(key object.Key, q answer.Question) answer.Focus {
 	r := e.reader.Fork()
 	o, presence := r.Get(key)
+	if key == alerts.Cluster && len(q.Alerts) > 0 {
+		o, presence = e.cluster(), answer.Found
+	}
 	focus := answer.Focus{Key: key, Presence: presence, Hidden: r.Why()}
 	if o == nil {
 		e.recall(&focus)
@@ -29,9 +105,7 @@ func (e *Engine) focusOn(key object.Key, q answer.Question) answer.Focus {
 		}
 		focus.Ready = focus.Lacks == ""
 		focus.Log, focus.NoLog = e.logFor(o)
-		if e.addSuspects(&focus.Item); q.Logs {
-			e.guard(func() { e.addLeads(&focus.Item) })
-		}
+		e.addSuspects(&focus.Item)
 		if q.Release {
 			focus.Cautions = e.cautions(focus.Item)
 		}

@@ -24,7 +24,7 @@ func (e *Engine) itemOf(o *object.Object) answer.Item {
 		Object: answer.RefTo(o), State: answer.Live, Subject: o,
 		Conditions: fields.Conditions(o), Warnings: n.summary.warnings, CausesOmitted: n.summary.omitted,
 	}
-	item.AgeIsLowerBound = e.reader.AgeIsLowerBound(o)
+	item.AgeIsLowerBound, item.StopsCluster = e.reader.AgeIsLowerBound(o), n.stopsCluster
 	if o.Deletion != nil {
 		item.DeletionRequestedAt, item.State = o.Deletion.Requested, answer.Stuck
 		switch c := e.newContext(o); {
@@ -70,7 +70,7 @@ func (n *node) causes(routes []*route) []answer.Cause {
 	for i, r := range routes {
 		d := r.end
 		causes[i] = answer.Cause{
-			Code: d.Code, Object: d.Object, Discriminator: d.Discriminator, Actor: d.Actor, Team: d.team, Confidence: r.confidence, Since: d.since,
+			Code: d.Code, Object: d.Object, Discriminator: d.Discriminator, Actor: d.Actor, Team: d.team, Confidence: r.confidence, Since: d.since, MayPass: d.MayPass,
 			HealsAlone: d.HealsAlone, LastProgressAt: progress, Provisional: d.provisional || n.gaps.Pending, Title: d.Title, Detail: d.Detail, Log: d.Log, Explainer: d,
 		}
 		causes[i].Chain, causes[i].ChainOmits = r.chain()

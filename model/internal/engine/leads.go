@@ -17,6 +17,7 @@ import (
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/engine/changes"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rules/alerts"
 	"github.com/holdup/holdup/model/internal/rules/builtin/drain"
 	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
@@ -34,7 +35,7 @@ const (
 func (e *Engine) addLeads(item *answer.Item) {
 	o, trace := item.Subject, rule.Trace{}
 	c := e.newContext(o)
-	if tell := e.kindRule(o.Type).Trace; tell != nil && o.Deletion == nil && o.Body != nil {
+	if tell := e.kindRule(o.Type).Trace; tell != nil && o.Deletion == nil && o.Body != nil && o.Key() != alerts.Cluster {
 		trace = tell(c)
 	}
 	passes := append([]*object.Object{o}, trace.Passes...)

@@ -89,21 +89,31 @@ func (e *Engine) problems(candidates []*object.Object) (listed []answer.Item, to
 	return e.inOrder(e.fold(items)), tooYoung
 }
 
-// inOrder puts what stops the cluster first, and the rest oldest first. It sorts pointers, since an item is too large to be moved many times.
+// inOrder puts what stops the cluster first, a Service that selects nothing and that nothing needs last, and the rest oldest first.
+// It sorts pointers, since an item is too large to be moved many times.
 func (e *Engine) inOrder(items []*answer.Item) []answer.Item {
-	slices.SortStableFunc(items, func(a, b *answer.Item) int { return cmp.Or(e.rank(a)-e.rank(b), a.Since.Compare(b.Since)) })
+	needed := map[answer.Ref]bool{}
+	for _, item := range items {
+		for i := range item.Causes {
+			if cause := &item.Causes[i]; cause.Code == answer.NoEndpoints && cause.Object != item.Object {
+				needed[cause.Object] = true
+			}
+		}
+	}
+	rank := func(item *answer.Item) int {
+		if item.StopsCluster {
+			return -1
+		} else if cause := &item.Causes[0]; cause.Code == answer.NoEndpoints && len(item.Causes) == 1 && !needed[cause.Object] {
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(items, func(a, b *answer.Item) int { return cmp.Or(rank(a)-rank(b), a.Since.Compare(b.Since)) })
 	sorted := slices.Grow([]answer.Item(nil), len(items))
 	for _, item := range items {
 		sorted = append(sorted, *item)
 	}
 	return sorted
-}
-
-func (e *Engine) rank(item *answer.Item) int {
-	if e.nodes[item.Subject].stopsCluster {
-		return -1
-	}
-	return 0
 }
 
 func (e *Engine) find(live rule.Live, namespace string) (objects []*object.Object) {

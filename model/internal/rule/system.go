@@ -47,6 +47,8 @@ type System struct {
 	// FollowCall answers Engine.FollowCall, and Reach a question of that name. One system has them.
 	FollowCall func(c *Context, from *object.Object, call report.Call, since time.Time) Result
 	Reach      func(c *Context, to *object.Object, q answer.Reach) (Result, Trace, answer.Reachability)
+	// Members returns the objects of something that no API serves, if the key names one of this system's.
+	Members func(*query.Reader, object.Key) []*object.Object
 
 	Remediations func(*query.Reader) []answer.Remediation
 }

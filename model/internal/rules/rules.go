@@ -11,10 +11,12 @@ import (
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/data/store"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rules/alerts"
 	"github.com/holdup/holdup/model/internal/rules/anew"
 	"github.com/holdup/holdup/model/internal/rules/argocd"
 	"github.com/holdup/holdup/model/internal/rules/aws"
 	"github.com/holdup/holdup/model/internal/rules/builtin"
+	"github.com/holdup/holdup/model/internal/rules/certificates"
 	"github.com/holdup/holdup/model/internal/rules/clusterapi"
 	"github.com/holdup/holdup/model/internal/rules/crossplane"
 	"github.com/holdup/holdup/model/internal/rules/finalizer"
@@ -48,6 +50,7 @@ var All = []rule.System{
 	rook.System,
 	secrets.System,
 	readiness.System,
+	certificates.System,
 }
 
 // Catalog returns the rows that ship with holdup: the systems' own, and then the general ones.
@@ -77,7 +80,7 @@ func Relations() (table relation.Table) {
 
 // Reads returns all that the systems, the packages that they share, and the user's catalog rows read.
 func Reads(own catalog.Catalog) reads.Set {
-	all := reads.All(store.Reads, health.Reads, relation.Reads, finalizer.Reads)
+	all := reads.All(store.Reads, health.Reads, relation.Reads, finalizer.Reads, alerts.Reads)
 	for _, system := range All {
 		all = append(all, system.AllReads()...)
 	}

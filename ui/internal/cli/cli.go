@@ -115,7 +115,7 @@ func (c *cli) root() *cobra.Command {
 	c.addFlags(root.PersistentFlags())
 	c.addOutputFlags(root)
 	root.AddCommand(
-		c.stuckCommand(), c.whyCommand(), c.reachCommand(), c.timelineCommand(), c.problemsCommand(), c.remediationsCommand(), c.preflightCommand(),
+		c.stuckCommand(), c.whyCommand(), c.alertCommand(), c.reachCommand(), c.timelineCommand(), c.problemsCommand(), c.remediationsCommand(), c.preflightCommand(),
 		c.logsCommand(), c.fixCommand(), c.undoCommand(), c.releaseCommand(), c.reportCommand(), c.recordCommand(), c.serveCommand(), c.versionCommand(),
 	)
 	c.addCompletions(root)

@@ -29,7 +29,7 @@ func (c *cli) fixCommand() *cobra.Command {
 	})
 	command.Flags().StringVar(&flags.cause, "cause", "", "take the step from the cause with this `CODE`")
 	command.Flags().IntVar(&flags.step, "step", 0, "the step's number `N`, as why shows it; by default the first that holdup can carry out")
-	command.Flags().DurationVar(&flags.timeout, "timeout", 30*time.Second, "how long to watch afterwards")
+	durationVar(command.Flags(), &flags.timeout, "timeout", 30*time.Second, "how long to watch afterwards")
 	flags.addTo(command, "with --yes, vouch for a step's precondition, or accept that it cannot be undone")
 	_ = command.RegisterFlagCompletionFunc("cause", cobra.FixedCompletions(codes(), cobra.ShellCompDirectiveNoFileComp))
 	command.PreRunE = func(command *cobra.Command, _ []string) error {

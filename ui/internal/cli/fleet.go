@@ -32,7 +32,7 @@ type fleetOptions struct {
 
 func (f *fleetOptions) addFlags(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.patterns, "contexts", nil, "show every context that matches this `PATTERN`, such as 'prod-*', in one console or list; may be repeated")
-	flags.DurationVar(&f.timeout, "contexts-timeout", defaultFleetTimeout, "how long a list waits for each of --contexts, before it names it as a blind spot")
+	durationVar(flags, &f.timeout, "contexts-timeout", defaultFleetTimeout, "how long a list waits for each of --contexts, before it names it as a blind spot")
 }
 
 func (f *fleetOptions) on() bool { return len(f.contexts) > 0 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -89,7 +90,8 @@ func (c *cli) stuck(ctx context.Context, filter causeFilter, all bool) error {
 
 func (c *cli) problemsCommand() *cobra.Command {
 	var filter causeFilter
-	return c.addOutputFlags(filter.addTo(&cobra.Command{
+	var began since
+	command := filter.addTo(&cobra.Command{
 		Use: "problems", Short: "List trouble that is no deletion, and what will block the next one", Args: cobra.NoArgs,
 		RunE: c.runs(func(ctx context.Context, _ []string) error {
 			question := c.question()
@@ -98,10 +100,12 @@ func (c *cli) problemsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			items := filter.apply(view.Problems)
+			items := began.recent(filter.apply(view.Problems), func(of answer.Ref) time.Time { return c.clock(view, of) })
 			return emit(c, view, items, len(items) > 0, func() error { return c.problemTable(view, items, "No problems.") })
 		}),
-	}))
+	})
+	began.addTo(command, "only what began in this `DURATION`")
+	return c.addOutputFlags(command)
 }
 
 // problemTable prints allClear only where nothing is left out.
@@ -111,7 +115,7 @@ func (c *cli) problemTable(view session.View, items []answer.Item, allClear stri
 		allClear = ""
 	}
 	if len(view.Problems) > 0 {
-		allClear = "No problem matches the filter."
+		allClear = "No problem matches the filter; it leaves out " + present.Count(len(view.Problems), "problem") + "."
 	}
 	return c.itemTable(view, items, allClear)
 }

@@ -62,7 +62,7 @@ func (t *targets) String() string { return "" }
 func (t *targets) Type() string   { return "[OWNER=]CONTEXT" }
 
 func (o *options) addFlags(flags *pflag.FlagSet) {
-	flags.DurationVar(&o.olderThan, "older-than", time.Minute, "how long a wait must last to count")
+	durationVar(flags, &o.olderThan, "older-than", time.Minute, "how long a wait must last to count")
 	flags.Var(&o.targets, "target-context", "where an owner's objects live; may be repeated")
 	flags.BoolVar(&o.allowWrites, "allow-writes", false, "allow fix, undo and release; without it only reads are sent")
 	flags.BoolVar(&o.readSecrets, "read-secrets", false, "let an answer read a Helm release's manifest and a Secret's tls.crt; only names and dates are kept")

@@ -22,21 +22,15 @@ const (
 )
 
 func (c *cli) timelineCommand() *cobra.Command {
-	var since time.Duration
+	var back since
 	command := c.objectCommand("timeline", "List what changed and who changed it, in the cluster, a namespace or one object", func(ctx context.Context, args []string) error {
 		if len(args) == 0 {
-			return c.changes(ctx, cmp.Or(since, defaultSince))
+			return c.changes(ctx, cmp.Or(time.Duration(back), defaultSince))
 		}
-		return c.objectTimeline(ctx, args, since)
+		return c.objectTimeline(ctx, args, time.Duration(back))
 	})
 	command.Use, command.Args = "timeline [KIND/NAME]", atMostOneObject
-	command.Flags().DurationVar(&since, "since", 0, "go back this `DURATION`; by default 1h, and for one object all the way")
-	command.PreRunE = func(command *cobra.Command, _ []string) error {
-		if since <= 0 && command.Flags().Changed("since") {
-			return fmt.Errorf("--since is %s, and must be a positive duration such as 20m", since)
-		}
-		return nil
-	}
+	back.addTo(command, "go back this `DURATION`; by default 1h, and for one object all the way")
 	return c.addOutputFlags(command)
 }
 

@@ -49,7 +49,14 @@ func Leads(item *answer.Item, now time.Time) (lines []text.Line) {
 
 // NotChecked ends an answer that has no cause, so that it is not taken for more than it is.
 func NotChecked(item *answer.Item) []text.Line {
-	if len(item.NotChecked) == 0 || len(item.Causes) > 0 {
+	if HasCause(*item) {
+		return nil
+	}
+	return notChecked(item)
+}
+
+func notChecked(item *answer.Item) []text.Line {
+	if len(item.NotChecked) == 0 {
 		return nil
 	}
 	return []text.Line{label(text.Faint, "NOT SEEN").Add(text.Faint, strings.Join(item.NotChecked, "; ")+".")}

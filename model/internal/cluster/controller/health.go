@@ -30,7 +30,7 @@ const (
 // Fault is why a controller cannot work.
 type Fault struct {
 	Trouble
-	// Of is its workload, or for NoLeader its Pod or its Lease. Pod is set for PodFails, and Access for Forbidden.
+	// Of is its workload, or for NoLeader its Lease. Pod is set for PodFails, and Access for Forbidden.
 	Of, Pod *object.Object
 	Access  rbac.Access
 }
@@ -130,13 +130,12 @@ func Manager(r *query.Reader, cluster string) *Result {
 		}
 		lease := leases[at]
 		result := external(name, answer.Certain, lease.Describe(r))
-		subject := lease.Object
 		if pod, _ := r.GetFull(lease.Peer(object.Pod, lease.Namespace, name+"-"+lease.Host)); pod != nil {
-			subject, result.Leader, result.Object = pod, pod, answer.RefTo(pod)
+			result.Leader, result.Object = pod, answer.RefTo(pod)
 		}
 		if result.Confidence = result.Confidence.AtMost(r.Limit()); lease.Expired(r) {
 			outer.AddGaps(r.Gaps)
-			result.State, result.Fault = answer.Down, &Fault{Trouble: NoLeader, Of: subject}
+			result.State, result.Fault = answer.Down, &Fault{Trouble: NoLeader, Of: lease.Object}
 		}
 		return result
 	})

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/object"
@@ -52,13 +54,8 @@ func Leases(r *query.Reader, cluster string) []Lease {
 			if o.Namespace == "kube-node-lease" || o.Labels.Has("apiserver.kubernetes.io/identity") {
 				continue
 			}
-			spec := object.As[leaseBody](o).Spec
-			host, _, _ := strings.Cut(spec.HolderIdentity, "_")
-			if m := podThenSuffix.FindStringSubmatch(host); m != nil {
-				host = m[1]
-			}
-			ends := spec.RenewTime.Add(time.Duration(spec.LeaseDurationSeconds) * time.Second)
-			leases, newest = append(leases, Lease{Object: o, Host: host, Renewed: spec.RenewTime.Time, ends: ends}), fields.Latest(newest, spec.RenewTime.Time)
+			lease := leaseOf(o)
+			leases, newest = append(leases, lease), fields.Latest(newest, lease.Renewed)
 		}
 		for i := range leases {
 			leases[i].newest = newest
@@ -76,6 +73,48 @@ func (l Lease) Expired(r *query.Reader) bool {
 		return false
 	}
 	return r.PassedFor(l.Object, l.ends.Add(leaseSlack))
+}
+
+// SystemLease returns the election of a program of the control plane.
+func SystemLease(r *query.Reader, cluster, program string) (lease Lease, found bool) {
+	if r.Serves(cluster, object.Lease) {
+		r.Aside(func(r *query.Reader) {
+			o, _ := r.GetFull(object.Key{Cluster: cluster, Kind: object.Lease, Namespace: metav1.NamespaceSystem, Name: program})
+			if found = o != nil; found {
+				lease = leaseOf(o)
+			}
+		})
+	}
+	return lease, found
+}
+
+// Lapsed is Expired, where a dump has to show by its own content that it was read after the Lease had ended.
+func (l Lease) Lapsed(r *query.Reader) bool {
+	if r.Origin() != object.Dump {
+		return l.Expired(r)
+	}
+	for o := range r.Store().Within(l.Peer(object.Lease, "", "")) {
+		if o.Namespace == l.Namespace && leaseOf(o).Renewed.After(l.ends.Add(leaseSlack)) || leaseOf(o).Renewed.After(l.ends.Add(dumpSlack)) {
+			return true
+		}
+	}
+	return r.Passed(l.ends.Add(dumpSlack)) && query.Memo(r, newestKey{}, func(r *query.Reader) (newest time.Time) {
+		for o := range r.Store().All("") {
+			newest = fields.Latest(newest, fields.LastEdit(o))
+		}
+		return newest
+	}).After(l.ends.Add(leaseSlack))
+}
+
+type newestKey struct{}
+
+func leaseOf(o *object.Object) Lease {
+	spec := object.As[leaseBody](o).Spec
+	host, _, _ := strings.Cut(spec.HolderIdentity, "_")
+	if m := podThenSuffix.FindStringSubmatch(host); m != nil {
+		host = m[1]
+	}
+	return Lease{Object: o, Host: host, Renewed: spec.RenewTime.Time, ends: spec.RenewTime.Add(time.Duration(spec.LeaseDurationSeconds) * time.Second)}
 }
 
 // Describe quotes the Lease as evidence. A live one gives no time, which would change with every renewal.

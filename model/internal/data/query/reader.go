@@ -14,6 +14,9 @@ import (
 type pass struct {
 	now          time.Time
 	readsSecrets bool
+	readsVolumes bool
+	// asked counts by subject the probes of which there is a limit.
+	asked map[object.Subject]int
 
 	needs map[object.Scope]*object.Object
 	// listedFull are the kinds of which a rule reads every body, in a namespace or in all.
@@ -50,7 +53,7 @@ type snapshot struct {
 func New(s *store.Store, now time.Time) *Reader {
 	r := &Reader{pass: &pass{
 		now: now, needs: map[object.Scope]*object.Object{}, listedFull: map[object.Key]bool{}, unreported: map[object.Scope]*object.Coverage{},
-		requests: map[object.Probe]request{}, logged: map[object.Key]bool{},
+		requests: map[object.Probe]request{}, logged: map[object.Key]bool{}, asked: map[object.Subject]int{},
 	}}
 	return r.Over(s)
 }

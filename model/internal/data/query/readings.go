@@ -2,6 +2,7 @@ package query
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
@@ -43,11 +44,18 @@ type request struct {
 	forList, quiet bool
 }
 
-// Read asks for a probe. It returns nil while that is pending, and where it failed, which is a gap under the name of the resource.
-func (r *Reader) Read(resource string, wanted object.Request) *object.Reading {
-	return r.read(resource, request{Request: wanted})
+// readFew is read for a subject of which one answer asks for no more than so many.
+func (r *Reader) readFew(resource string, wanted request, most int) *object.Reading {
+	if _, known := r.requests[wanted.Probe]; !known {
+		if r.asked[wanted.Subject]++; r.asked[wanted.Subject] > most {
+			r.RecordFailure(resource, &object.Reading{Probe: wanted.Probe, Reason: object.NotRead, Message: fmt.Sprint("one answer reads no more than ", most)})
+			return nil
+		}
+	}
+	return r.read(resource, wanted)
 }
 
+// read asks for a probe. It returns nil while that is pending, and where it failed, which is a gap under the name of the resource.
 func (r *Reader) read(resource string, wanted request) *object.Reading {
 	reading := r.store.Reading(wanted.Probe)
 	if r.Origin() != object.Recording {
@@ -93,8 +101,31 @@ func (r *Reader) Log(from object.LogSource, run string, about, listed object.Key
 	return nil
 }
 
-// AllowSecrets says whether the user has allowed Secret to ask for anything.
-func (r *Reader) AllowSecrets(allowed bool) { r.readsSecrets = allowed }
+// Allow says whether Secret and Usage may ask for anything.
+func (r *Reader) Allow(secrets, volumes bool) { r.readsSecrets, r.readsVolumes = secrets, volumes }
+
+// ReadsVolumes reports whether Usage may ask for anything.
+func (r *Reader) ReadsVolumes() bool { return r.readsVolumes && !r.Hypothetical() }
+
+// Usage returns what the kubelet of a Node says of a claim, or else why that is not known.
+func (r *Reader) Usage(node, claim object.Key) (usage object.Usage, whyNot string) {
+	const mostNodes = 8
+	probe := object.Probe{Subject: object.Volumes, Of: node}
+	if r.Origin() != object.Live {
+		return usage, "a file does not hold it"
+	}
+	reading := r.readFew("nodes/proxy", request{Request: object.Request{Probe: probe}, quiet: true}, mostNodes)
+	if reading == nil {
+		if failed := r.store.Reading(probe); failed != nil && failed.Reason == object.Forbidden {
+			return usage, "that takes the right to get nodes/proxy"
+		}
+		return usage, "its kubelet did not answer"
+	}
+	if at := slices.IndexFunc(reading.Usage, func(u object.Usage) bool { return u.Namespace == claim.Namespace && u.Name == claim.Name }); at >= 0 {
+		return reading.Usage[at], ""
+	}
+	return usage, "its driver reports no usage"
+}
 
 // ReadsSecrets reports whether Secret may return anything.
 func (r *Reader) ReadsSecrets() bool { return r.readsSecrets && r.Origin() != object.Recording }
@@ -104,7 +135,8 @@ func (r *Reader) Secret(o *object.Object) *object.Object {
 	if !r.ReadsSecrets() || r.Hypothetical() {
 		return nil
 	}
-	reading := r.Read("secrets", object.Request{Probe: object.Probe{Subject: object.SecretData, Of: o.Key()}, Version: o.ResourceVersion})
+	const most = 200
+	reading := r.readFew("secrets", request{Request: object.Request{Probe: object.Probe{Subject: object.SecretData, Of: o.Key()}, Version: o.ResourceVersion}}, most)
 	if reading == nil {
 		return nil
 	}

@@ -21,6 +21,8 @@ type Finding struct {
 	// Actor defaults to the code's.
 	Actor      answer.Actor
 	HealsAlone bool
+	// MayPass is set where a retry, or a rollout that is under way, may yet end it.
+	MayPass bool
 	// Since is when it began, where that is not when its holder's wait did.
 	Since time.Time
 

@@ -11,7 +11,10 @@ import (
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rules/builtin/calls"
+	"github.com/holdup/holdup/model/internal/rules/builtin/nodes"
 	"github.com/holdup/holdup/model/internal/rules/builtin/routes"
+	"github.com/holdup/holdup/model/internal/rules/builtin/scaling"
+	"github.com/holdup/holdup/model/internal/rules/builtin/storage"
 	"github.com/holdup/holdup/model/internal/rules/builtin/traffic"
 	"github.com/holdup/holdup/model/object"
 )
@@ -65,6 +68,9 @@ var System = rule.System{
 		routes.HTTPRoute:   {Health: routes.Health, Trace: routes.Trace},
 		routes.GRPCRoute:   {Health: routes.Health, Trace: routes.Trace},
 		fields.Gateway:     {Trace: routes.Trace},
+		fields.Claim:       {Trace: storage.TraceClaim},
+		fields.Quota:       {Trace: scaling.QuotaFigures},
+		object.Node:        {Trace: nodes.Leads},
 		fields.Deployment:  {Trace: calls.TraceWorkload},
 		fields.StatefulSet: {Trace: calls.TraceWorkload},
 		fields.DaemonSet:   {Trace: calls.TraceWorkload},

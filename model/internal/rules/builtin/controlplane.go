@@ -2,16 +2,20 @@ package builtin
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -24,8 +28,7 @@ func failingAPIServer(r *query.Reader, _ string) []*object.Object {
 	case readiness.Reason != "":
 		r.RecordFailure("/readyz", readiness)
 	case len(readiness.FailingChecks) > 0:
-		standIn := &object.Object{Type: &object.Type{Kind: object.Service, Version: "v1", Resource: "services", Namespaced: true}, Namespace: apiServer.Namespace, Name: apiServer.Name}
-		return []*object.Object{cmp.Or(r.Store().Get(apiServer), standIn)}
+		return []*object.Object{cmp.Or(r.Store().Get(apiServer), APIServer())}
 	}
 	return nil
 }
@@ -49,6 +52,42 @@ func failingChecks(c *rule.Context) (r rule.Result) {
 			}
 			return text
 		},
+	})
+	return r
+}
+
+// APIServer returns a stand-in for the Service of the control plane.
+func APIServer() *object.Object {
+	return &object.Object{Type: &object.Type{Kind: object.Service, Version: "v1", Resource: "services", Namespaced: true}, Namespace: apiServer.Namespace, Name: apiServer.Name}
+}
+
+func leaders(r *query.Reader, _ string) (leases []*object.Object) {
+	for _, program := range slices.Sorted(maps.Keys(common.Leaders)) {
+		if lease, found := workload.SystemLease(r, "", program); found {
+			leases = append(leases, lease.Object)
+		}
+	}
+	return leases
+}
+
+func isLeader(o *object.Object) bool {
+	return o.Type.Kind == object.Lease && o.Namespace == metav1.NamespaceSystem && common.Leaders[o.Name] != ""
+}
+
+func lapsed(c *rule.Context) (r rule.Result) {
+	lease, found := workload.SystemLease(c.Reader, c.Object.Type.Cluster, c.Object.Name)
+	if !found || !lease.Lapsed(c.Reader) {
+		return r
+	}
+	r.Since = lease.Renewed
+	r.AddCause(common.NoLeader(c.Object).WithEvidence("It was last renewed at " + fields.Stamp(lease.Renewed)))
+	c.Aside(func(c *rule.Context) {
+		if pod, _ := c.Get(c.Object.Peer(object.Pod, c.Object.Namespace, c.Object.Name+"-"+lease.Host)); pod != nil {
+			if causes, _ := c.Engine.Beneath(c, pod); len(causes) > 0 {
+				r.Causes[0].Log = causes[0].Log
+				r.Causes[0] = r.Causes[0].Amend(func(text *finding.Text) { text.Summary += " " + causes[0].Text().Summary })
+			}
+		}
 	})
 	return r
 }

@@ -37,7 +37,7 @@ func faultOf(r *query.Reader, found *controller.Result) finding.Finding {
 	case controller.Forbidden:
 		return Forbidden(r, w, found.Fault.Access, "update", "patch")
 	case controller.NoLeader:
-		return NoLeader(w, found.Name, "no built-in finalizer is removed, no namespace is emptied, and no workload gets new Pods")
+		return NoLeader(w)
 	case controller.ScaledToZero:
 		why, next[0] = "scaled to zero", ScaleUp(r, w)
 	case controller.NotLeading:
@@ -72,14 +72,22 @@ func faultOf(r *query.Reader, found *controller.Result) finding.Finding {
 	}
 }
 
-// NoLeader is the finding for a program of the control plane whose Lease has expired. Effect completes "so …".
-func NoLeader(of *object.Object, program, effect string) finding.Finding {
+// Leaders are the programs of the control plane that hold a Lease of their name, with what completes "It has no leader, so …".
+var Leaders = map[string]string{
+	"kube-controller-manager": "no workload gets new Pods, no built-in finalizer is removed, and no namespace is emptied",
+	"kube-scheduler":          "no new Pod is placed on a Node",
+}
+
+// NoLeader is the finding for one of them whose Lease has expired.
+func NoLeader(lease *object.Object) finding.Finding {
+	program := lease.Name
 	return finding.Finding{
-		Code: answer.ControllerDown, Object: answer.RefTo(of), Confidence: answer.Certain, Title: program + " is down", Detail: "its Lease has expired",
+		Code: answer.ControllerDown, Object: answer.RefTo(lease), Confidence: answer.Certain, Title: program + " is down", Detail: "has expired",
+		Since: fields.ParseTime(fields.Text(lease, "spec.renewTime")),
 		Text: func() finding.Text {
 			return finding.Text{
-				Summary: program + " has no leader, so " + effect + ".",
-				Next:    []action.Step{{Text: "Bring " + program + " back, or ask the cluster's provider to", Command: action.Kubectl(of.Key(), "describe")}},
+				Summary: program + " has no leader, so " + Leaders[program] + ".",
+				Next:    []action.Step{{Text: "Bring " + program + " back, or ask the cluster's provider to", Command: action.KubectlIn(lease.Key(), "get", "pods", "-l", "component="+program)}},
 			}
 		},
 	}

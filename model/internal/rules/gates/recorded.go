@@ -41,6 +41,10 @@ func named(r *query.Reader, cluster string, gate report.Gate, text string) (caus
 				cause = cause.Amend(func(t *finding.Text) {
 					t.Summary = fmt.Sprintf("Webhook %s fails closed, and the API server's calls to it fail: %s", h.Name, report.Innermost(text))
 				})
+				if strings.Contains(text, "certificate has expired") {
+					cause.Code, cause.Discriminator, cause.Confidence = answer.CertificateExpiring, "", answer.Certain
+					cause.Title, cause.Detail = "Certificate of "+h.Config.String()+" expired", "has a certificate that expired"
+				}
 			}
 			return cause, true
 		}

@@ -21,6 +21,9 @@ var System = rule.System{
 	Reads:       reads.Annotations(releaseName, releaseNamespace),
 	SecretReads: reads.Derive(reads.KindsOf(object.Secret), "manifest", manifestIn),
 	Effects:     effects,
+	Members:     members,
+	Live:        []rule.Live{{Find: unsettled, Applies: isRevision, Check: failing}},
+	Kinds:       map[object.Kind]rule.Kind{object.Secret: {Health: revisionHealth, Preflight: heldByHook}},
 	Managers:    map[object.Kind]rule.Manager{Release: advise},
 	Relations:   relation.Table{Marks: []relation.Mark{{Tool: "Helm", Manager: releaseOf}}},
 }

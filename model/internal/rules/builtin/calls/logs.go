@@ -11,8 +11,10 @@ import (
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/cluster/network"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
+	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/builtin/storage"
 	"github.com/holdup/holdup/model/internal/rules/builtin/traffic"
 	"github.com/holdup/holdup/model/internal/rules/said"
 	"github.com/holdup/holdup/model/internal/text/digest"
@@ -49,6 +51,11 @@ func Follow(c *rule.Context, r rule.Result) rule.Result {
 					found.AtMost(answer.Likely)
 				}
 			})
+		}
+		if !found.Decided() {
+			if found = storage.FullVolumes(c, pod); !fields.Mentions(leadingLine(log, cause), "space", "disk") {
+				found.AtMost(answer.Likely)
+			}
 		}
 		if !found.Decided() {
 			r.AddCause(cause)

@@ -15,6 +15,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rules/anew"
 	"github.com/holdup/holdup/model/internal/rules/builtin/pods"
+	"github.com/holdup/holdup/model/internal/rules/builtin/storage"
 	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
@@ -121,6 +122,7 @@ func fails(c *rule.Context) (r rule.Result) {
 	if pod == nil {
 		return r
 	}
+	r = storage.FullVolumes(c, pod)
 	for _, source := range logsOf(c, w, pod) {
 		log, k := c.ReadLog(source, !suspected), callerOf(c, workload.Top(c.Reader, w), pod, source.Container)
 		for _, line := range cmp.Or(log, &object.LogReport{}).Failures {

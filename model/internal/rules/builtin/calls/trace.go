@@ -15,6 +15,7 @@ import (
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rules/builtin/storage"
 	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
@@ -90,6 +91,7 @@ func (t *Tracer) calls(w *object.Object) {
 		pod, sources = troubled[0], []object.LogSource{workload.LogOf(troubled[0], "")}
 	}
 	k := callerOf(c, workload.Top(c.Reader, w), cmp.Or(pod, podOf(c, w)), "")
+	storage.TellUsage(t.Context, &t.Trace, pod)
 	all, followed := k.declaredCalls(true), Ready(c)
 	for _, source := range sources {
 		log := c.ReadLog(source, true)

@@ -2,15 +2,20 @@ package nodes
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/health"
 	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/data/reads"
+	"github.com/holdup/holdup/model/internal/data/store"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rules/builtin/drain"
 	"github.com/holdup/holdup/model/object"
@@ -75,4 +80,12 @@ func BudgetUsedUp(c *rule.Context) (r rule.Result) {
 		}
 	}
 	return r
+}
+
+// ShortBudgets lists the budgets that have fewer healthy Pods than they must.
+func ShortBudgets(r *query.Reader, namespace string) []*object.Object {
+	if !r.Serves("", fields.Budget) {
+		return nil
+	}
+	return store.Ordered(slices.Values(r.Select(object.Key{Kind: fields.Budget, Namespace: namespace}, func(o *object.Object) bool { return health.Of(o).State != answer.Healthy })))
 }

@@ -132,10 +132,13 @@ func Check(c *rule.Context) (r rule.Result) {
 	}
 	r = drainWaits(c)
 	for _, condition := range fields.Conditions(node) {
-		if effect, known := pressures[condition.Type]; known && condition.Status == "True" {
+		if effect := effectOf(c.Reader, node, condition); effect != "" {
 			r.Since = fields.Earliest(r.Since, condition.Since)
 			r.AddCause(underPressure(node, condition, effect))
 		}
+	}
+	if !r.Decided() {
+		return flaps(c)
 	}
 	return r
 }
@@ -156,7 +159,7 @@ func underPressure(node *object.Object, condition answer.Condition, effect strin
 // Affects reports whether a Node's problem reaches a namespace: it has a Pod there, which for a drain has to be one that is held.
 func Affects(c *rule.Context, namespace string) bool {
 	node := c.Object
-	unhealthy := IsDown(node) || slices.ContainsFunc(fields.Conditions(node), func(c answer.Condition) bool { return pressures[c.Type] != "" && c.Status == "True" })
+	unhealthy := IsDown(node) || slices.ContainsFunc(fields.Conditions(node), func(condition answer.Condition) bool { return effectOf(c.Reader, node, condition) != "" })
 	return slices.ContainsFunc(relation.PodsOn(c.Reader, node.Type.Cluster, node.Name), func(pod *object.Object) bool {
 		return pod.Namespace == namespace && !workload.Finished(pod) && (unhealthy || len(drain.Refusing(c.Reader, pod)) > 0)
 	})

@@ -48,8 +48,9 @@ func (k check) crashes(c container) bool {
 	case state.Waiting != nil:
 		return slices.Contains([]string{"CrashLoopBackOff", "RunContainerError", "PostStartHookError", "StartError"}, state.Waiting.Reason)
 	case state.Terminated != nil:
-		restarts := !c.init && cmp.Or(k.pod.Spec.RestartPolicy, corev1.RestartPolicyAlways) == corev1.RestartPolicyAlways
-		return state.Terminated.ExitCode != 0 && state.Terminated.Reason != "ContainerStatusUnknown" && c.spec.RestartPolicy == nil || restarts && c.RestartCount > 0
+		policy := corev1.RestartPolicy(*cmp.Or(c.spec.RestartPolicy, new(corev1.ContainerRestartPolicy(k.pod.Spec.RestartPolicy))))
+		restarts := !c.init && cmp.Or(policy, corev1.RestartPolicyAlways) == corev1.RestartPolicyAlways
+		return state.Terminated.ExitCode != 0 && state.Terminated.Reason != "ContainerStatusUnknown" && !c.sidecar || restarts && c.RestartCount > 0
 	case state.Running == nil || c.RestartCount < workload.LoopRestarts || c.lastRun() >= stableRun:
 		return false
 	case c.RestartCount == workload.LoopRestarts:
@@ -167,7 +168,8 @@ func (k check) crash(c container) rule.Result {
 		}
 		return text
 	})
-	if !cannotStart(c) {
+	// Many programs need a second try to start.
+	if cause.MayPass = c.RestartCount < workload.LoopRestarts && !workload.Finished(k.Object) && !cannotStart(c); !cannotStart(c) {
 		cause.Log = answer.LogSource{Pod: k.Object.Key(), Container: c.Name, Previous: c.State.Terminated == nil, Failed: c.State.Running == nil && (exit == nil || exit.ExitCode != 0)}
 	}
 	return ending(since, cause)
@@ -255,6 +257,8 @@ func (k check) outOfMemory(c container) finding.Finding {
 		limit, fix := "when its Node runs out of memory, as it has no limit", "Set a memory request and limit that match what it uses"
 		if memory := c.spec.Resources.Limits.Memory(); !memory.IsZero() {
 			limit, fix = "at its memory limit of "+memory.String(), "Raise its memory limit, or make it use less"
+		} else if whole := cmp.Or(k.pod.Spec.Resources, &corev1.ResourceRequirements{}).Limits.Memory(); !whole.IsZero() {
+			limit, fix = "at the memory limit of "+whole.String()+" that all containers of the Pod share", "Raise the Pod's memory limit, or make it use less"
 		}
 		return finding.Text{
 			Summary:  fmt.Sprintf("%s of %s is killed %s%s.", upperFirst(c.String()), k.Object, limit, restartWords(c)),

@@ -33,7 +33,7 @@ func (k check) failed() (r rule.Result) {
 	status := k.pod.Status
 	if status.Reason == "" {
 		for _, c := range k.containers() {
-			if exit := c.State.Terminated; exit != nil && exit.ExitCode != 0 && c.spec.RestartPolicy == nil && (!r.Decided() || exit.Reason == oomKilled) {
+			if exit := c.State.Terminated; exit != nil && exit.ExitCode != 0 && !c.sidecar && (!r.Decided() || exit.Reason == oomKilled) {
 				r = k.crash(c)
 			}
 		}

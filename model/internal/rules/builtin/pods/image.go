@@ -119,5 +119,6 @@ func (k check) imageFault(c container) (r rule.Result) {
 		return text
 	}))
 	r.Causes[0].Title += ": image " + failure.state
+	r.Causes[0].MayPass = !failure.inSpec && !failure.refusal
 	return r
 }

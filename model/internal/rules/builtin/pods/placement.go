@@ -9,7 +9,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/cluster/scheduling"
@@ -38,7 +37,8 @@ func (k check) unplaced() (r rule.Result) {
 	if len(k.pod.Spec.SchedulingGates) > 0 {
 		return ending(k.Object.Created, k.gated())
 	}
-	if r = k.claims(scheduled); !r.Decided() {
+	r = k.claims(scheduled)
+	if r.Merge(k.deviceClaims()); !r.Decided() {
 		r = k.refused(scheduled)
 	}
 	r.Since = cmp.Or(r.Since, scheduled.Since)
@@ -124,7 +124,9 @@ func (k check) refused(scheduled answer.Condition) (r rule.Result) {
 		verdict = scheduling.Verdict{Reason: "the scheduler says: " + report.Summary(words), Short: "the scheduler refuses it"}
 	}
 	cause := common.Unschedulable(k.Workload, k.Object, verdict).WithEvidence(fields.Describe(scheduled))
-	if verdict.Resource != "" {
+	if strings.Contains(words, "cannot allocate") {
+		cause = k.withHolders(cause)
+	} else if verdict.Resource != "" {
 		if plugin := providers.Resource(k.Context, verdict.Resource, verdict.Stopped); plugin != nil {
 			r.WaitsFor = "a Node that offers " + verdict.Resource
 			r.AddCause(plugin.WithEvidence(fields.Describe(scheduled)))
@@ -143,21 +145,23 @@ func (k check) refused(scheduled answer.Condition) (r rule.Result) {
 
 // awaitsNewNode reports whether an autoscaler or a preemption has recently promised the Pod a place.
 func (k check) awaitsNewNode() bool {
-	if k.PassedFor(k.Object, k.Object.Created.Add(scaleUpTime)) {
+	// A Pod that was gated is older than its wait for a Node.
+	if k.PassedFor(k.Object, fields.Latest(k.Object.Created, fields.Condition(k.Object, "PodScheduled").Since).Add(scaleUpTime)) {
 		return false
 	}
 	event, _ := fields.FindEvent(k.Events(k.Object), "TriggeredScaleUp", "Nominated", "NotTriggerScaleUp", "FailedScaleUp")
 	return event.Reason == "TriggeredScaleUp" || event.Reason == "Nominated" || k.pod.Status.NominatedNodeName != ""
 }
 
-var schedulerTail = regexp.MustCompile(`\.? ?(no new claims to deallocate|preemption:).*|\. not found$|\.$`)
+var schedulerTail = regexp.MustCompile(`\.? ?(no new claims to deallocate|still not schedulable|preemption:).*|\. not found$|\.$`)
 
 // schedulerWords is the scheduler's message without what its later plugins append.
 func schedulerWords(message string) string { return schedulerTail.ReplaceAllString(message, "") }
 
 // unseen is for a Pod that no scheduler has judged.
 func (k check) unseen() rule.Result {
-	if !k.Lasted(k.Object, k.Object.Created, schedulerTime) {
+	lease, found := workload.SystemLease(k.Reader, k.Object.Type.Cluster, "kube-scheduler")
+	if !k.Lasted(k.Object, k.Object.Created, schedulerTime) && (!found || !lease.Lapsed(k.Reader)) {
 		return k.progress("waits for the scheduler")
 	}
 	name := cmp.Or(k.pod.Spec.SchedulerName, corev1.DefaultSchedulerName)
@@ -171,12 +175,8 @@ func (k check) unseen() rule.Result {
 	if name != corev1.DefaultSchedulerName {
 		return ending(k.Object.Created, cause)
 	}
-	for _, lease := range workload.Leases(k.Reader, k.Object.Type.Cluster) {
-		if lease.Namespace == metav1.NamespaceSystem && lease.Name == "kube-scheduler" && lease.Expired(k.Reader) {
-			cause.Code, cause.Object, cause.Confidence = answer.ControllerDown, answer.RefTo(lease.Object), answer.Certain
-			cause.Title, cause.Detail = "kube-scheduler is down", "has expired"
-			cause = cause.WithEvidence(lease.Describe(k.Reader))
-		}
+	if found && (lease.Lapsed(k.Reader) || lease.Expired(k.Reader)) {
+		cause = common.NoLeader(lease.Object).WithEvidence("No scheduler has looked at " + k.Object.String())
 	}
 	cause.Actor = answer.Operator
 	return ending(k.Object.Created, cause)

@@ -29,7 +29,7 @@ import (
 )
 
 // Reads are the fields that Check reads.
-var Reads = reads.All(workload.Reads, provider.Reads, alteredReads, scheduling.Reads, storage.Reads,
+var Reads = reads.All(workload.Reads, provider.Reads, alteredReads, deviceReads, scheduling.Reads, storage.Reads,
 	relation.ReadsBetween(object.Pod, object.Secret), relation.ReadsBetween(object.Pod, fields.ConfigMap),
 	reads.Fields(object.Pod, "spec.restartPolicy,schedulerName,schedulingGates,readinessGates", "status.nominatedNodeName,startTime"),
 	containerReads("name,image,restartPolicy", "resources.limits", "*Probe.initialDelaySeconds,periodSeconds,failureThreshold,timeoutSeconds",
@@ -119,6 +119,8 @@ type container struct {
 	spec corev1.Container
 	// init is set for an init container that has to end, and so not for a sidecar.
 	init bool
+	// sidecar is set for an init container that keeps running.
+	sidecar bool
 }
 
 func (c container) String() string {
@@ -136,6 +138,7 @@ func (k check) containers() (all []container) {
 				c.spec = specs[at]
 			}
 			c.init = init && (c.spec.RestartPolicy == nil || *c.spec.RestartPolicy != corev1.ContainerRestartPolicyAlways)
+			c.sidecar = init && !c.init
 			all = append(all, c)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/controller"
 	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/fields"
@@ -45,7 +46,7 @@ func jobComplete(job *object.Object) bool {
 	return complete
 }
 
-// Job is the rule of a Job. One that runs has no problem, however long it takes.
+// Job is the rule of a Job.
 func Job(c *rule.Context) (r rule.Result) {
 	job := c.Object
 	if c.EnsureBody(job) != answer.Found || jobComplete(job) || fields.Get(job, "spec.suspend").Bool() {
@@ -62,7 +63,11 @@ func Job(c *rule.Context) (r rule.Result) {
 				lastTry = pod
 			}
 		case pod.Deletion == nil && !failed:
-			sum.add(pod, pods.Check(c.About(pod), owner))
+			found := pods.Check(c.About(pod), owner)
+			if !found.Decided() {
+				found = keptAlive(c, pod)
+			}
+			sum.add(pod, found)
 		}
 	}
 	keepsFailing := lastTry != nil && fields.Get(job, "status.failed").Int() > 1 && fields.Get(job, "status.succeeded").Int() == 0 &&
@@ -82,6 +87,14 @@ func Job(c *rule.Context) (r rule.Result) {
 		r.AddCause(gaveUp(job, failure))
 	case keepsFailing:
 		r.Since = job.Created
+	case r.Decided():
+	case fields.Text(job, "status.startTime") == "" && len(workload.Owned(c.Reader, job)) == 0 && controller.Manager(c.Reader, job.Type.Cluster).Fault != nil:
+		r.AddCause(common.ControllerFault(c.Reader, controller.Manager(c.Reader, job.Type.Cluster)))
+	default:
+		r = overruns(c)
+	}
+	if hook := job.Annotations.Get(helmHook); hook != "" && r.Decided() {
+		r.Note("It is a Helm hook for %s, which holds up its release", hook)
 	}
 	return r
 }
@@ -127,6 +140,9 @@ func CronJob(c *rule.Context) rule.Result {
 			}
 		}
 		superseded = superseded || failed || jobComplete(job)
+	}
+	if len(sum.faults) == 0 {
+		sum.add(nil, missedRun(c, jobs))
 	}
 	r := sum.result()
 	r.Involved, r.Notes = involved, notes

@@ -33,6 +33,9 @@ func addRevision(c *rule.Context, r *rule.Result, faulty []*object.Object) {
 		return
 	}
 	newest := revisions[len(revisions)-1]
+	if w.Type.Kind != fields.StatefulSet && len(faulty) > 0 && !slices.ContainsFunc(faulty, newest.Made) {
+		mayPass(r)
+	}
 	if at := slices.IndexFunc(faulty, func(pod *object.Object) bool { return pod.Deletion == nil && !newest.Made(pod) }); at >= 0 {
 		if w.Type.Kind == fields.StatefulSet && slices.ContainsFunc(revisions, func(earlier revision.Revision) bool { return earlier.Made(faulty[at]) }) {
 			amendOwnFaults(r, func(text *finding.Text) {
@@ -56,6 +59,13 @@ func addRevision(c *rule.Context, r *rule.Result, faulty []*object.Object) {
 			text.Next = append(text.Next, wayBack(w, good, serving, faulty)...)
 		}
 	})
+}
+
+// mayPass is for faults that the rollout under way may end.
+func mayPass(r *rule.Result) {
+	for i := range r.Causes {
+		r.Causes[i].MayPass = true
+	}
 }
 
 // amendOwnFaults changes the causes that another Pod template could cure.

@@ -30,7 +30,7 @@ import (
 var Replicated = []object.Kind{fields.Deployment, fields.StatefulSet, fields.DaemonSet, fields.ReplicaSet, fields.ReplicationController}
 
 // Reads are the fields that the rules of this package read.
-var Reads = reads.All(calls.Reads, revision.Reads, gates.Reads, workload.ProgressReads, jobReads, refusalReads)
+var Reads = reads.All(calls.Reads, revision.Reads, gates.Reads, workload.ProgressReads, jobReads, refusalReads, overdueReads, strategyReads)
 
 // Find lists the workloads and Pods that may have a problem: those whose status is off, and the top owners of troubled Pods.
 func Find(r *query.Reader, namespace string) (suspects []*object.Object) {
@@ -49,7 +49,7 @@ func Find(r *query.Reader, namespace string) (suspects []*object.Object) {
 			if mayBeOwned(r, w) || r.EnsureBody(w) != answer.Found {
 				continue
 			}
-			if kind == fields.Job || kind == fields.CronJob || !workload.ProgressOf(w).Settled() {
+			if kind == fields.Job || kind == fields.CronJob || !workload.ProgressOf(w).Settled() || kind == fields.DaemonSet && fields.Get(w, misplacedCount).Int() > 0 {
 				suspects = append(suspects, w)
 			}
 		}
@@ -93,6 +93,12 @@ func Check(c *rule.Context) (r rule.Result) {
 	sum.add(evictions(c, owner, troubled))
 	if r = calls.Follow(c, sum.result()); len(sum.faults) > 0 {
 		addRevision(c, &r, sum.faulty)
+	}
+	if !progress.Observed {
+		mayPass(&r)
+	}
+	if !r.Decided() {
+		r = misplaced(c)
 	}
 	if r.Decided() || progress.Settled() {
 		return r

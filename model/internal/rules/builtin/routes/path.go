@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdup/holdup/model/answer"
@@ -124,4 +125,25 @@ func traceEntry(t *calls.Tracer, entry *object.Object) {
 	if len(carriers) == 0 {
 		t.Hop(entry, answer.HopUnknown, "the Pods that carry the traffic of %s are not known, nor whether policies admit them", name)
 	}
+}
+
+// expiring waits for a Secret whose certificate expires, where the user lets that be read.
+func expiring(c *rule.Context, key object.Key) (r rule.Result) {
+	if c.ReadsSecrets() {
+		if secret, _ := c.Get(key); secret != nil && c.Engine.HasReason(c, secret) {
+			r.WaitFor(secret, "its TLS certificate")
+		}
+	}
+	return r
+}
+
+// Gateway is the rule of a Gateway. What it reports itself is read as for any custom resource.
+func Gateway(c *rule.Context) rule.Result {
+	r := Controller(c)
+	fields.Each(fields.Get(c.Object, "spec"), "listeners.tls.certificateRefs", func(ref gjson.Result) {
+		if key, is := target(c.Object, ref, object.Secret); is {
+			r.Merge(expiring(c, key))
+		}
+	})
+	return r
 }

@@ -76,7 +76,10 @@ func Ingress(c *rule.Context) (r rule.Result) {
 	r.Merge(Controller(c))
 	fields.Each(fields.Get(ingress, "spec"), "tls.secretName", func(name gjson.Result) {
 		if name.Str != "" {
-			common.Require(c, &r, ingress.Peer(object.Secret, ingress.Namespace, name.Str), "for its TLS certificate", "")
+			key := ingress.Peer(object.Secret, ingress.Namespace, name.Str)
+			if !common.Require(c, &r, key, "for its TLS certificate", "") {
+				r.Merge(expiring(c, key))
+			}
 		}
 	})
 	if fields.Get(ingress, "status.loadBalancer.ingress.0").Exists() {

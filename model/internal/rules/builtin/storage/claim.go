@@ -37,7 +37,7 @@ const (
 )
 
 // Reads are the fields of claims, classes, volumes and attachments.
-var Reads = reads.All(controller.Reads, nodes.Reads, reads.Annotations(selectedNode, legacyClass),
+var Reads = reads.All(VolumeReads, controller.Reads, nodes.Reads, reads.Annotations(selectedNode, legacyClass),
 	relation.ReadsBetween(object.Pod, fields.Claim), relation.ReadsBetween(fields.Claim, fields.StorageClass), relation.ReadsBetween(fields.Claim, fields.Volume),
 	relation.ReadsBetween(fields.VolumeAttachment, fields.Volume), reads.Fields(fields.VolumeAttachment, "spec.nodeName"),
 	reads.Fields(object.Pod, "spec.volumes.name", "spec.volumes.ephemeral.none"), reads.Fields(fields.Claim, "status.phase"),
@@ -66,7 +66,8 @@ func Claim(c *rule.Context) (r rule.Result) {
 	body := object.As[corev1.PersistentVolumeClaim](claim)
 	switch phase := body.Status.Phase; {
 	case phase == corev1.ClaimBound:
-		return resizing(c)
+		r = resizing(c)
+		r.Merge(full(c))
 	case phase != corev1.ClaimPending && phase != corev1.ClaimLost:
 		if claim.Body != nil {
 			c.RecordSilent(claim)
@@ -78,7 +79,7 @@ func Claim(c *rule.Context) (r rule.Result) {
 	case claim.Annotations.Get(legacyClass) != "":
 		return provisioning(c, claim.Annotations.Get(legacyClass))
 	default:
-		r.AddCause(unbound(c, "names no StorageClass, and no free PersistentVolume matches it", "Create a matching PersistentVolume, or create the claim with a StorageClass"))
+		r.AddCause(unbound(c, "names no StorageClass, and no free PersistentVolume matches it"+nearestVolume(c), "Create a matching PersistentVolume, or create the claim with a StorageClass"))
 	}
 	return r
 }
@@ -141,7 +142,7 @@ func provisioning(c *rule.Context, className string) (r rule.Result) {
 		return r
 	}
 	if provisioner == "kubernetes.io/no-provisioner" {
-		r.AddCause(unbound(c, "has a StorageClass without a provisioner, and no free PersistentVolume matches it", "Create a matching PersistentVolume"))
+		r.AddCause(unbound(c, "has a StorageClass without a provisioner, and no free PersistentVolume matches it"+nearestVolume(c), "Create a matching PersistentVolume"))
 		return r
 	}
 	if r = dataSource(c); r.Decided() {

@@ -1,0 +1,113 @@
+package storage
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/relation"
+	"github.com/holdup/holdup/model/internal/cluster/workload"
+	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/data/query"
+	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rule/action"
+	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/builtin/nodes"
+	"github.com/holdup/holdup/model/object"
+)
+
+// fullShare is the share of bytes or inodes that has to stay free.
+const fullShare = 0.05
+
+// usageOf asks the kubelet of one Ready Node on which the claim is mounted.
+func usageOf(r *query.Reader, claim *object.Object) (usage object.Usage, whyNot string) {
+	whyNot = "no Pod has it mounted on a Node that is Ready"
+	r.Aside(func(r *query.Reader) {
+		for _, pod := range relation.Referrers(r, claim.Key(), claim.Peer(object.Pod, claim.Namespace, "")) {
+			if node, _ := r.GetFull(relation.NodeOf(pod)); node != nil && !nodes.IsDown(node) && !workload.Finished(pod) {
+				usage, whyNot = r.Usage(node.Key(), claim.Key())
+				return
+			}
+		}
+	})
+	return usage, whyNot
+}
+
+func describeUsage(u object.Usage) (text string, full bool) {
+	size := func(bytes int64) *resource.Quantity { return resource.NewQuantity(bytes>>20<<20, resource.BinarySI) }
+	if u.Inodes > 0 && float64(u.InodesFree) < fullShare*float64(u.Inodes) {
+		return fmt.Sprintf("%d of its %d inodes are free", u.InodesFree, u.Inodes), true
+	}
+	return fmt.Sprintf("%s of its %s are free", size(u.BytesFree), size(u.Bytes)), float64(u.BytesFree) < fullShare*float64(u.Bytes)
+}
+
+func full(c *rule.Context) (r rule.Result) {
+	claim := c.Object
+	if !c.ReadsVolumes() {
+		return r
+	}
+	usage, _ := usageOf(c.Reader, claim)
+	figures, isFull := describeUsage(usage)
+	if isFull {
+		r.AddCause(finding.Finding{
+			Code: answer.VolumeFull, Object: c.Self(), Confidence: answer.Certain, Title: "Volume of " + claim.Namespace + "/" + claim.Name + " is full", Detail: "is full",
+			Text: func() finding.Text {
+				return finding.Text{
+					Summary: fmt.Sprintf("%s is full: %s.", claim, figures), Evidence: []string{"The kubelet of its Node says so"},
+					Next: []action.Step{action.Edit(claim.Key(), "Request more storage, if its class allows expansion, or remove data that is no longer needed")},
+				}
+			},
+		})
+	}
+	return r
+}
+
+// claimsOf returns the bound claims of a Pod, where their usage may be read.
+func claimsOf(c *rule.Context, pod *object.Object) (claims []*object.Object) {
+	if pod == nil || !c.ReadsVolumes() {
+		return nil
+	}
+	c.Aside(func(c *rule.Context) {
+		c.EnsureBody(pod)
+		for _, volume := range object.As[corev1.Pod](pod).Spec.Volumes {
+			if claim, _ := c.GetFull(ClaimOf(pod, volume)); claim != nil && Bound(claim) {
+				claims = append(claims, claim)
+			}
+		}
+	})
+	return claims
+}
+
+// FullVolumes waits for the claims of a Pod that are full.
+func FullVolumes(c *rule.Context, pod *object.Object) (r rule.Result) {
+	for _, claim := range claimsOf(c, pod) {
+		if found := full(c.About(claim)); found.Decided() {
+			r.WaitFor(claim, "room on its volume")
+		}
+	}
+	return r
+}
+
+// TellUsage adds to a trace how full the volumes of a Pod, or a claim's own, are.
+func TellUsage(c *rule.Context, trace *rule.Trace, o *object.Object) {
+	claims := []*object.Object{o}
+	if o == nil || o.Type.Kind != fields.Claim || !c.ReadsVolumes() {
+		claims = claimsOf(c, o)
+	}
+	for _, claim := range claims {
+		usage, whyNot := usageOf(c.Reader, claim)
+		if figures, _ := describeUsage(usage); whyNot != "" {
+			trace.NotChecked = append(trace.NotChecked, "how full "+claim.Name+" is ("+whyNot+")")
+		} else if claim == c.Object || usage.BytesFree < usage.Bytes/5 {
+			trace.Leads = append(trace.Leads, answer.Lead{Object: answer.RefTo(claim), Text: figures})
+		}
+	}
+}
+
+// TraceClaim is the trace of a claim.
+func TraceClaim(c *rule.Context) (trace rule.Trace) {
+	TellUsage(c, &trace, c.Object)
+	return trace
+}
