@@ -28,8 +28,8 @@ func TestIncidents(t *testing.T) {
 }
 
 func testCoverage(t *testing.T, expectations []stage.Expectation) {
-	// TestDisruptions stages these two, which hold every namespace.
-	hits := []answer.Code{answer.APIServiceUnavailable, answer.ConversionWebhookUnavailable}
+	// TestDisruptions stages two that hold every namespace, and TestFullVolumes one that no list shows.
+	hits := []answer.Code{answer.APIServiceUnavailable, answer.ConversionWebhookUnavailable, answer.VolumeFull}
 	// TestHungEtcdIsNamed sees this one come and go.
 	misses := []answer.Code{answer.ControlPlaneFailing}
 	hits = append(hits, misses...)

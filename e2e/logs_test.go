@@ -31,11 +31,9 @@ Flags:
 
 // loggedOperator deletes a resource whose operator runs on a Node with a stand-in kubelet.
 func (b *bench) loggedOperator(health stage.Health, log func(resource stage.Ref) kubelet.Log) stage.Ref {
-	standIn := kubelet.Start()
-	b.t.Cleanup(standIn.Close)
 	node := b.Node(b.namespace, stage.Ready)
-	b.SetStatus(node, "{addresses: [{type: InternalIP, address: %s}], daemonEndpoints: {kubeletEndpoint: {Port: %d}}}",
-		standIn.Address().IP, standIn.Address().Port)
+	standIn := b.Kubelet(node)
+	b.t.Cleanup(standIn.Close)
 	resource, workload, _ := b.operated(stage.Operator{Health: health, Node: node})
 	standIn.SetLog(workload.Namespace, b.PodOf(workload).Name, log(resource))
 	b.Delete(resource)

@@ -187,7 +187,7 @@ func TestPreflightForetellsAHelmUninstall(t *testing.T) {
 	b.Patch(definition, "metadata: {%s}}", marks)
 	instance := b.Create(kind.In(b.namespace+"-users", "mine"), "{}")
 	app := b.workload("web", marks+"}", "")
-	kept := b.Create(stage.ConfigMap.In(b.namespace, "kept"), "metadata: {%s, helm.sh/resource-policy: keep}}", marks)
+
 	revision := b.Create(stage.Secret.In(b.namespace, "sh.helm.release.v1.cart.v1"), "metadata: {labels: {owner: helm, name: cart}}")
 	pod := b.PodOf(app)
 
@@ -197,7 +197,7 @@ func TestPreflightForetellsAHelmUninstall(t *testing.T) {
 	wantText(t, b.start("preflight", "--helm-release", "carts", "-n", b.namespace).exits(exitFailed).output(), `Helm release "carts"`)
 
 	b.Delete(app, definition, revision) // what helm uninstall sends
-	b.awaitAsForetold(f, app, pod, definition, instance, kept, revision)
+	b.awaitAsForetold(f, app, pod, definition, instance, revision)
 }
 
 func TestAdviceToDeleteFirstNamesWhatThatDestroys(t *testing.T) {

@@ -1,7 +1,8 @@
-// Package kubelet stands in for the log endpoint of a kubelet, to which the API server passes requests for logs.
+// Package kubelet stands in for the endpoints of a kubelet to which the API server passes requests: logs, and the summary.
 package kubelet
 
 import (
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 )
 
 // Log is what a container has written in its present run and in the one before.
@@ -17,9 +19,10 @@ type Log struct{ Current, Previous string }
 
 // Kubelet serves logs on loopback.
 type Kubelet struct {
-	server *httptest.Server
-	mutex  sync.Mutex
-	logs   map[string]Log
+	server  *httptest.Server
+	mutex   sync.Mutex
+	logs    map[string]Log
+	summary string
 }
 
 // Start returns a kubelet that knows no Pod yet.
@@ -27,6 +30,11 @@ func Start() *Kubelet {
 	k := &Kubelet{logs: map[string]Log{}}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /containerLogs/{namespace}/{pod}/{container}", k.serveLog)
+	routes.HandleFunc("GET /stats/summary", func(writer http.ResponseWriter, _ *http.Request) {
+		k.mutex.Lock()
+		defer k.mutex.Unlock()
+		_, _ = io.WriteString(writer, k.summary)
+	})
 	k.server = httptest.NewTLSServer(routes)
 	return k
 }
@@ -42,6 +50,13 @@ func (k *Kubelet) SetLog(namespace, pod string, log Log) {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
 	k.logs[namespace+"/"+pod] = log
+}
+
+// SetFree says how many of a claim's 1024 MiB are free.
+func (k *Kubelet) SetFree(namespace, claim string, mebibytes int) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	k.summary = fmt.Sprintf(`{"pods": [{"volume": [{"pvcRef": {"namespace": %q, "name": %q}, "capacityBytes": %d, "availableBytes": %d}]}]}`, namespace, claim, 1<<30, mebibytes<<20)
 }
 
 // Close stops the kubelet.
@@ -70,7 +85,7 @@ func (k *Kubelet) serveLog(writer http.ResponseWriter, request *http.Request) {
 	}
 	for _, line := range lines {
 		if query.Get("timestamps") == "true" {
-			line = "2026-01-01T00:00:00.000000000Z " + line
+			line = time.Now().UTC().Format("2006-01-02T15:04:05.000000000Z ") + line
 		}
 		_, _ = io.WriteString(writer, line)
 	}

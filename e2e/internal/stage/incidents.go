@@ -40,6 +40,15 @@ var incidents = map[string]Incident{
 	"job-runs-out-of-time":    jobRunsOutOfTime,
 	"rollout-within-its-time": rolloutWithinItsTime,
 
+	"callers-of-a-dead-database": callersOfADeadDatabase,
+	"calls-that-fail":            callsThatFail,
+	"routes-that-fail":           routesThatFail,
+	"default-limit-kills":        defaultLimitKills,
+	"no-node-is-added":           noNodeIsAdded,
+	"sidecar-keeps-job":          sidecarKeepsJob,
+	"release-fails":              releaseFails,
+	"authority-expires":          authorityExpires,
+
 	"finished-pod-keeps-claim": finishedPodKeepsClaim,
 	"leaving-pod-keeps-claim":  leavingPodKeepsClaim,
 	"disk-will-not-detach":     diskWillNotDetach,

@@ -51,17 +51,6 @@ func (l lister) ListWithContext(ctx context.Context, options metav1.ListOptions)
 		l.listed = map[name]bool{}
 		l.mu.Unlock()
 	}
-	// Whoever may get one Namespace need not be allowed to list any.
-	if l.scope.Select == object.ByName && l.scope.Name != "" {
-		o, err := client.Get(ctx, t, l.scope.Namespace, l.scope.Name)
-		if err == nil {
-			l.put(true, o)
-		} else if apierrors.IsNotFound(err) {
-			err = nil
-		}
-		// With no version the watch would wait for the cache to catch up with etcd, which it does not on a quiet kind with an older etcd.
-		return &metav1.List{ListMeta: metav1.ListMeta{ResourceVersion: "0"}}, err
-	}
 	if t.Kind == object.Event {
 		options.Limit = eventPage
 	}
@@ -82,6 +71,16 @@ func (l lister) ListWithContext(ctx context.Context, options metav1.ListOptions)
 		}
 	})
 	flush()
+	// Whoever may get one Namespace need not be allowed to list any. A list comes first, since only that gives a version
+	// to watch from, and a server with an older etcd refuses a watch that has none.
+	if l.scope.Select == object.ByName && l.scope.Name != "" && apierrors.IsForbidden(err) {
+		var o *object.Object
+		if o, err = client.Get(ctx, t, l.scope.Namespace, l.scope.Name); err == nil {
+			l.put(true, o)
+		} else if apierrors.IsNotFound(err) {
+			err = nil
+		}
+	}
 	return &metav1.List{ListMeta: meta}, err
 }
 

@@ -76,6 +76,9 @@ func (e *Engine) simulate(s *simulation) (items []answer.Item, refused bool) {
 	for _, o := range doomed {
 		wouldDelete[o.Key()] = true
 	}
+	if !s.drain {
+		wouldDelete[s.target.Key()] = true // it may stand for something that no API serves
+	}
 	simulated := e.without(wouldDelete)
 	simulated.simulation = s
 	for _, o := range doomed {

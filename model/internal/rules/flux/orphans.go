@@ -12,6 +12,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/helm"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -146,7 +147,7 @@ func whyLeft(c *rule.Context, key object.Key) string {
 func orphan(c *rule.Context) (r rule.Result) {
 	o := c.Object
 	key, lost := lostOwner(c)
-	if !lost || derived(o) || keptOnPurpose(o, key.Kind) {
+	if !lost || derived(o) || (keptOnPurpose(o, key.Kind) || helm.MeantToStay(o)) {
 		return r
 	}
 	evidence, why := []string{"Its labels name " + key.String() + ", which does not exist in this cluster"}, whyLeft(c, key)

@@ -103,6 +103,9 @@ func uninstall(c *rule.Context) rule.Consequence {
 	return result
 }
 
+// MeantToStay reports whether anyone has marked an object of a release to outlive it.
+func MeantToStay(o *object.Object) bool { return o.Annotations.Has(resourcePolicy) }
+
 // Keeps reports whether an uninstall leaves an object of the release.
 func Keeps(o *object.Object) bool { return whyKept(o) != "" }
 
