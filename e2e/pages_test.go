@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"testing"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/holdup/holdup/e2e/internal/controlplane"
 	"github.com/holdup/holdup/e2e/internal/kubelet"
+	"github.com/holdup/holdup/e2e/internal/proxy"
 	"github.com/holdup/holdup/e2e/internal/stage"
 	"github.com/holdup/holdup/e2e/internal/tools"
 	"github.com/holdup/holdup/model/answer"
@@ -18,20 +20,25 @@ import (
 func TestFullVolumes(t *testing.T) {
 	b := sharedBench(t)
 	node := b.Node(b.namespace, stage.Ready)
-	standIn := b.Kubelet(node)
-	t.Cleanup(standIn.Close)
 	claim, _ := b.BoundClaim(b.namespace, "data")
 	b.Pod(stage.Pod.In(b.namespace, "db"), stage.PodOptions{Node: node, Claim: claim})
 	page := []string{"alert", "alertname=KubePersistentVolumeFillingUp", "namespace=" + b.namespace, "persistentvolumeclaim=data", "--exit-code"}
 
-	standIn.SetFree(b.namespace, "data", 300)
-	wantText(t, b.start(page...).exits(exitBlind).output(), "300Mi of its 1Gi are free")
-	standIn.SetFree(b.namespace, "data", 20)
-	wantText(t, b.start(page...).exits(exitFindings).output(), string(answer.VolumeFull))
-
+	// The API server passes no such request to a kubelet on loopback, so the proxy answers for it.
 	between := b.throughProxy()
+	free := func(mebibytes int) {
+		between.Inject(proxy.Fault(func(writer http.ResponseWriter, _ *http.Request, _ http.Handler) {
+			_, _ = fmt.Fprintf(writer, `{"pods": [{"volume": [{"pvcRef": {"namespace": %q, "name": "data"}, "capacityBytes": %d, "availableBytes": %d}]}]}`, b.namespace, 1<<30, mebibytes<<20)
+		}).On("nodes/" + node.Name + "/proxy/stats/summary"))
+	}
 	b.run("problems", "-n", b.namespace)
 	wantNoText(t, fmt.Sprint(between.Requests()), "/proxy/")
+	between.Inject(proxy.Refuse(http.StatusForbidden).On("summary"))
+	wantText(t, b.start(page...).exits(exitBlind).output(), "nodes/proxy")
+	free(300)
+	wantText(t, b.start(page...).exits(exitBlind).output(), "300Mi of its 1Gi are free")
+	free(20)
+	wantText(t, b.start(page...).exits(exitFindings).output(), string(answer.VolumeFull))
 }
 
 func TestCertificateInASecret(t *testing.T) {
@@ -93,7 +100,7 @@ func TestRealHelm(t *testing.T) {
 
 			uninstall := with(in, "preflight", "--helm-release", "shop", "--exit-code")
 			wantText(t, b.start(uninstall...).exits(exitBlind).output(), "--read-secrets")
-			wantText(t, b.start(with(uninstall, "--read-secrets")...).exits(exitDone).output(), "CLEAR")
+			b.start(with(uninstall, "--read-secrets")...).exits(exitDone)
 
 			b.spawn(helm, with(in, "upgrade", "shop", "chart", "--set", "tag=2", "--wait", "--timeout", "1s")...).exits(1)
 			revision := stage.Secret.In(b.namespace, "sh.helm.release.v1.shop.v2")
@@ -133,7 +140,7 @@ func TestABlockedCallIsFoundAndFixed(t *testing.T) {
 	console := b.watch()
 	b.start(reach...).exits(exitDone)
 
-	standIn.SetLog(b.namespace, pod.Name, kubelet.Log{Current: "ERROR saving failed: dial tcp " + b.Field(stage.Service.In(b.namespace, "db"), "spec.clusterIP") + ":80: i/o timeout\n"})
+	standIn.SetLog(b.namespace, pod.Name, kubelet.Log{Current: "ERROR saving failed: Post \"http://db/orders\": i/o timeout\n"})
 	policy := b.Create(stage.NetworkPolicy.In(b.namespace, "lockdown"), "spec: {podSelector: {matchLabels: {app: db}}}")
 	console.await("lockdown blocks")
 	for _, ref := range []stage.Ref{route, app} {

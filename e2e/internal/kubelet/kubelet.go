@@ -1,8 +1,7 @@
-// Package kubelet stands in for the endpoints of a kubelet to which the API server passes requests: logs, and the summary.
+// Package kubelet stands in for the log endpoint of a kubelet, to which the API server passes requests for logs.
 package kubelet
 
 import (
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -19,10 +18,9 @@ type Log struct{ Current, Previous string }
 
 // Kubelet serves logs on loopback.
 type Kubelet struct {
-	server  *httptest.Server
-	mutex   sync.Mutex
-	logs    map[string]Log
-	summary string
+	server *httptest.Server
+	mutex  sync.Mutex
+	logs   map[string]Log
 }
 
 // Start returns a kubelet that knows no Pod yet.
@@ -30,11 +28,6 @@ func Start() *Kubelet {
 	k := &Kubelet{logs: map[string]Log{}}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /containerLogs/{namespace}/{pod}/{container}", k.serveLog)
-	routes.HandleFunc("GET /stats/summary", func(writer http.ResponseWriter, _ *http.Request) {
-		k.mutex.Lock()
-		defer k.mutex.Unlock()
-		_, _ = io.WriteString(writer, k.summary)
-	})
 	k.server = httptest.NewTLSServer(routes)
 	return k
 }
@@ -50,13 +43,6 @@ func (k *Kubelet) SetLog(namespace, pod string, log Log) {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
 	k.logs[namespace+"/"+pod] = log
-}
-
-// SetFree says how many of a claim's 1024 MiB are free.
-func (k *Kubelet) SetFree(namespace, claim string, mebibytes int) {
-	k.mutex.Lock()
-	defer k.mutex.Unlock()
-	k.summary = fmt.Sprintf(`{"pods": [{"volume": [{"pvcRef": {"namespace": %q, "name": %q}, "capacityBytes": %d, "availableBytes": %d}]}]}`, namespace, claim, 1<<30, mebibytes<<20)
 }
 
 // Close stops the kubelet.

@@ -53,7 +53,7 @@ func callersOfADeadDatabase(k *Kit) (expected []Expectation) {
 	db, pod := k.Served("ledger", "db", "resources: {limits: {memory: 256Mi}},")
 	k.Crash(pod, 25*time.Minute, "OOMKilled", 137)
 	for name, message := range map[string]string{
-		"books":   "dial tcp " + k.Field(Service.In("ledger", "db"), "spec.clusterIP") + ":80: connect: connection refused",
+		"books":   "connect ECONNREFUSED db:80",
 		"exports": "java.net.ConnectException: Connection to db.ledger.svc.cluster.local:80 refused",
 	} {
 		expected = append(expected, listedAndExplained(Expectation{

@@ -109,6 +109,9 @@ const silentKinds = `Binding ClusterRole ClusterRoleBinding ClusterTrustBundle C
 	MutatingAdmissionPolicyBinding NetworkPolicy PodTemplate PriorityClass PriorityLevelConfiguration ResourceClaimTemplate ResourceSlice Role RoleBinding
 	RuntimeClass ServiceAccount ServiceCIDR StorageClass ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding VolumeAttributesClass`
 
+// conventionalKinds say in standard conditions how they are, which why shows.
+const conventionalKinds = "PodCertificateRequest StorageVersionMigration"
+
 // requestKinds are sent to the API server, and never stored.
 var requestKinds = regexp.MustCompile(`Review$|^(?:Eviction|Scale|TokenRequest|RangeAllocation)$`)
 
@@ -123,7 +126,7 @@ func TestEveryKindHasRulesOrNothingToSay(t *testing.T) {
 		hasRules := slices.ContainsFunc(rules.All[1:], func(system rule.System) bool {
 			return system.Kinds[o.Type.Kind].Asked != nil || slices.ContainsFunc(system.Live, func(live rule.Live) bool { return live.Applies(o) })
 		})
-		if silent := slices.Contains(strings.Fields(silentKinds), kind.Kind); hasRules == silent {
+		if silent := slices.Contains(strings.Fields(silentKinds+" "+conventionalKinds), kind.Kind); hasRules == silent {
 			t.Errorf("%s: it has rules: %t; it is listed as silent: %t", kind, hasRules, silent)
 		}
 	}

@@ -58,7 +58,7 @@ func failingChecks(c *rule.Context) (r rule.Result) {
 
 // APIServer returns a stand-in for the Service of the control plane.
 func APIServer() *object.Object {
-	return &object.Object{Type: &object.Type{Kind: object.Service, Version: "v1", Resource: "services", Namespaced: true}, Namespace: apiServer.Namespace, Name: apiServer.Name}
+	return &object.Object{Type: &object.Type{Kind: object.Service, Version: "v1", Resource: "services", Namespaced: true}, Namespace: apiServer.Namespace, Name: apiServer.Name, Body: &object.Body{JSON: []byte("{}")}}
 }
 
 func leaders(r *query.Reader, _ string) (leases []*object.Object) {

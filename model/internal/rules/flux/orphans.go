@@ -147,7 +147,7 @@ func whyLeft(c *rule.Context, key object.Key) string {
 func orphan(c *rule.Context) (r rule.Result) {
 	o := c.Object
 	key, lost := lostOwner(c)
-	if !lost || derived(o) || (keptOnPurpose(o, key.Kind) || helm.MeantToStay(o)) {
+	if !lost || derived(o) || keptOnPurpose(o, key.Kind) || key.Kind == helmRelease && helm.MeantToStay(o) {
 		return r
 	}
 	evidence, why := []string{"Its labels name " + key.String() + ", which does not exist in this cluster"}, whyLeft(c, key)

@@ -40,6 +40,10 @@ func BackingOf(c *rule.Context, service *object.Object) *Backing {
 		r.EnsureTroubledPods(service.Key())
 		b.Selected, b.Complete = relation.Matching(r, service.Peer(object.Pod, service.Namespace, ""), relation.SelectorOf(service))
 		b.Serving = slices.DeleteFunc(slices.Clone(b.Selected), func(pod *object.Object) bool {
+			// A Pod that is not troubled may also have succeeded, which only its body tells.
+			if w := workload.Top(r, pod); pod.Body == nil && (w.Type.Kind == fields.Job || w.Type.Kind == fields.CronJob || w.Body != nil && workload.ProgressOf(w).Ready == 0) {
+				r.EnsureBody(pod)
+			}
 			return !pods.Serves(c, pod) || c.Hypothetical() && anew.Stops(c, workload.Top(r, pod))
 		})
 		standing := b.Serving
