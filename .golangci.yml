@@ -53,6 +53,7 @@ linters:
             - github.com/tidwall/gjson
             - go.yaml.in/yaml/v3
             - k8s.io/api/
+            - k8s.io/client-go/util/jsonpath
             - k8s.io/component-helpers/
             - k8s.io/apimachinery/pkg/
         # Each layer of model/internal uses only those before it: data, text, cluster, rule, rules, engine.

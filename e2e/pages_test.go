@@ -13,6 +13,7 @@ import (
 	"github.com/holdup/holdup/e2e/internal/kubelet"
 	"github.com/holdup/holdup/e2e/internal/proxy"
 	"github.com/holdup/holdup/e2e/internal/stage"
+	"github.com/holdup/holdup/e2e/internal/terminal"
 	"github.com/holdup/holdup/e2e/internal/tools"
 	"github.com/holdup/holdup/model/answer"
 )
@@ -147,8 +148,49 @@ func TestABlockedCallIsFoundAndFixed(t *testing.T) {
 		b.expect(stage.Expectation{Command: stage.Why(ref), Object: ref, Cause: stage.Cause{Code: answer.TrafficBlocked, Object: policy}, Says: []string{`"suspect"`}, Hides: stage.PasswordForms()})
 	}
 	fix := gjson.Get(b.start(with(reach, "-o", "json")...).exits(exitFindings).stdout.String(), "items.0.causes.0.next.0")
+	console.press("A")
+	console.await("1 that you have acknowledged")
+	b.watch().await("1 that you have acknowledged")
+	wantText(t, b.run("problems", "-n", b.namespace, "--older-than", "0s"), "lockdown blocks")
 	b.shell(fix.Get("command").Str).exits(0)
 	b.start(reach...).exits(exitDone)
+	console.await("✓ resolved")
 	b.shell(fix.Get("undo").Str).exits(0)
 	b.start(reach...).exits(exitFindings)
+	console.awaitNo("✓ resolved")
+	console.await("lockdown blocks")
+}
+
+func TestPodsLookAsInKubectlWithTheirLogsOneKeyAway(t *testing.T) {
+	t.Parallel()
+	b := privateCluster(t, controlplane.Options{WithScheduler: true}).bench(t)
+	standIn := b.Kubelet(b.Worker("n1", b.namespace, "2"))
+	t.Cleanup(standIn.Close)
+	app, pod := b.Served(b.namespace, "cart", "name: second, image: second}, {")
+	b.Crash(pod, time.Hour, "OOMKilled", 137)
+	standIn.SetLog(b.namespace, pod.Name, kubelet.Log{Current: "starting anew\n", Previous: "last words\n"})
+	console := b.watch()
+	must(t, console.Resize(80, 24))
+	console.await(app.Name)
+	console.press("P")
+	console.await("Pods of "+app.String(), "READY", "RESTARTS", "NODE", "CrashLoopBackOff", " n1 ", "└ Deployment")
+	console.press("l")
+	console.await("last words")
+	console.press("v")
+	console.await("starting anew")
+	console.press("\t")
+	console.await("container second")
+	console.press(terminal.Escape)
+	console.await("RESTARTS")
+	b.Run(pod)
+	console.await("Running")
+
+	kettles := b.Create(stage.Kind{APIVersion: "apiextensions.k8s.io/v1", Name: "CustomResourceDefinition"}.Named("kettles.example.com"), `spec: {group: example.com, scope: Namespaced,
+		names: {plural: kettles, kind: Kettle}, versions: [{name: v1, served: true, storage: true, additionalPrinterColumns: [{name: Heat, type: integer, jsonPath: .spec.heat}],
+		schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}`)
+	b.AwaitField(kettles, `status.conditions.#(type=="Established").status`, "True")
+	b.Create(stage.Kind{APIVersion: "example.com/v1", Name: "Kettle"}.In(b.namespace, "red"), "spec: {heat: 1000000}")
+	console = b.watch()
+	console.press(":kettles", terminal.Enter)
+	console.await("HEAT", "1000000")
 }

@@ -24,6 +24,10 @@ func defaults() []Entry {
 	bind(Next, "n", "next", "next cause, finalizer or match")
 	bind(Copy, "c", "copy", "copy the command; again for the next one")
 	bind(Details, "e", "evidence", "the full answer: every fix, the evidence, and how to undo")
+	bind(Acknowledge, "A", "acknowledge", "fold this cause away until it spreads or returns; again brings it back")
+	bind(AcknowledgeFor, "T", "acknowledge for", "the same, for no longer than a time that you type")
+	bind(Pods, "P", "pods", "list its Pods")
+	bind(Reach, "t", "reach", "whether it can reach a Service or a host; nothing is sent")
 	bind(Describe, "d", "describe", "describe it")
 	bind(Finalizers, "f", "finalizers", "inspect its finalizers")
 	bind(Logs, "l", "logs", "its controller's log, or its own")
@@ -41,6 +45,7 @@ func defaults() []Entry {
 	bind(DryRun, "ctrl+t", "dry run", "at the prompt: try the write without changing anything")
 
 	section = "Choose what is listed"
+	bind(AllTab, "0", "all", "every root cause, the new and the wide first")
 	bind(StuckTab, "1", "stuck", "stuck deletions")
 	bind(ProblemsTab, "2", "problems", "problems")
 	bind(RemediationsTab, "3", "remediations", "node remediations, where medik8s is installed")
@@ -48,7 +53,7 @@ func defaults() []Entry {
 	bind(ChangesTab, "5", "changes", "what changed")
 	bind(GoTo, ":", "go to", "list any kind: :pods, :deploy kube-system, :ns, :ctx")
 	bind(Filter, "/", "filter", "filter the list by WORD, !WORD or -l SELECTOR; search a page")
-	bind(Find, "ctrl+p", "find", "find any object of any kind")
+	bind(Find, "ctrl+p", "find", "find any object; or paste an alert, here or on any list")
 	bind(Sort, "s", "sort", "sort by importance, age or name")
 	bind(InTime, "a", "all", "also list deletions that are not overdue, Normal events, or older changes")
 	bind(Namespace, "N", "namespace", "pick a namespace")
@@ -62,12 +67,13 @@ func defaults() []Entry {
 	bind(PageDown, "pgdown ctrl+d", "page down", "a page down")
 	bind(Top, "home g", "top", "to the top")
 	bind(Bottom, "end G", "bottom", "to the bottom")
-	bind(NextPane, "tab", "pane", "next pane")
+	bind(NextPane, "tab", "next", "next pane; in a log, the next container")
 	bind(PrevPane, "shift+tab", "pane", "previous pane")
 	bind(Zoom, "z", "zoom", "zoom the pane to the full screen")
 
 	section = "Read a log"
-	bind(Follow, "F", "follow", "follow it")
+	bind(Follow, "F", "follow", "follow it; also from a row")
+	bind(Previous, "v", "previous", "the container before this one, or back; also from a row")
 	bind(Unfold, "u", "unfold", "unfold usage text, traces and repeats")
 	bind(Wrap, "w", "wrap", "wrap long lines")
 

@@ -115,6 +115,15 @@ func (c *Cluster) Document(ctx context.Context, o *object.Object) (document []by
 	return document, false, err
 }
 
+// Table is the server's own table of a kind.
+type Table = api.Table
+
+// Table lists a kind in one namespace, or with a name only that object.
+func (c *Cluster) Table(ctx context.Context, t *object.Type, namespace, name string) (Table, error) {
+	client, _ := c.source.Cluster(t.Cluster)
+	return client.Table(ctx, t, namespace, name)
+}
+
 // Log implements Source.
 func (c *Cluster) Log(ctx context.Context, from answer.LogSource, follow bool, deliver func(Log)) error {
 	return withFallback(from, c.logReader(ctx, api.LogOptions{Lines: maxLogLines + 1, Follow: follow}), deliver)

@@ -27,6 +27,8 @@ type (
 	BatchResult = write.Result
 	// Fix is the record of a fix that can be undone.
 	Fix = write.Fix
+	// AuditLine is one line of the audit log.
+	AuditLine = write.AuditLine
 )
 
 // ErrChanged is the error for an object that is no longer the one that was shown. Nothing was written.
@@ -126,3 +128,8 @@ func (c *Cluster) writeTo(name string) write.Cluster {
 
 // UID tells this cluster from every other: it is that of the Namespace kube-system. It is empty where that cannot be read.
 func (c *Cluster) UID(ctx context.Context) string { return c.writeTo("").UID(ctx) }
+
+// Writes returns the writes to this cluster that the audit log holds, oldest first.
+func (c *Cluster) Writes() ([]AuditLine, error) {
+	return write.Outcomes(c.options.StateDir, c.writeTo("").Client.Server())
+}

@@ -79,6 +79,11 @@ func (m *Model) Presence(ref answer.Ref, now time.Time) answer.Presence {
 	return presence
 }
 
+// Cleared reports whether an object that is no longer listed is shown to be gone or without a cause. It may as well be too young, or out of sight.
+func (m *Model) Cleared(ref answer.Ref, now time.Time) bool {
+	return engine.Cleared(m.config, m.store, ref, now)
+}
+
 // ModuleInWarning reports whether an item is a deleting Manifest whose module CR is in state Warning, and names its
 // module and its Kyma.
 func ModuleInWarning(item answer.Item) (module, owner string, warning bool) {

@@ -3,6 +3,7 @@ package main
 import (
 	"time"
 
+	"github.com/holdup/holdup/e2e/internal/kubelet"
 	"github.com/holdup/holdup/e2e/internal/stage"
 )
 
@@ -31,6 +32,8 @@ func prepare(k *stage.Kit, age time.Duration) []scene {
 	fresh := k.LoadBalancer(stage.Service.In("storefront", "preview"))
 	indexer := k.Pod(stage.Pod.In("search", "indexer-0"), stage.PodOptions{})
 
+	blockCheckout(k)
+
 	// Deleted this late, the Pod becomes overdue while the recording runs.
 	const headStart = 40 * time.Second
 	time.Sleep(age - headStart)
@@ -53,4 +56,16 @@ func prepare(k *stage.Kit, age time.Duration) []scene {
 			k.Report(unhealthy, stage.Event{Source: "kubelet", Reason: "Rebooted", Message: "Node " + unhealthy.Name + " has been rebooted"})
 		},
 	}
+}
+
+// blockCheckout lets a new policy cut a running program off from its database. Only its log shows that.
+func blockCheckout(k *stage.Kit) {
+	const here = "webshop"
+	standIn := k.Kubelet(k.Worker(here+"-1", here, "4"))
+	_, db := k.Served(here, "db", "")
+	_, checkout := k.Served(here, "checkout", "env: [{name: DATABASE_URL, value: 'http://db'}],")
+	k.Run(db, checkout)
+	k.Route(here, "checkout")
+	standIn.SetLog(here, checkout.Name, kubelet.Log{Current: "ERROR cannot save the order: Post \"http://db/orders\": i/o timeout\n"})
+	k.Create(stage.NetworkPolicy.In(here, "lockdown"), "spec: {podSelector: {matchLabels: {app: db}}}")
 }

@@ -65,7 +65,9 @@ type Question struct {
 	Index []object.Kind
 	// IndexHealth limits Index to Namespace, and asks for the health of its objects. HealthOf asks for that of a few.
 	IndexHealth bool
-	HealthOf    []object.Key
+	// PodsOf limits an Index of Pods to those of an object: its own, those that it selects or holds, or those of its chains.
+	PodsOf   object.Key
+	HealthOf []object.Key
 }
 
 // Diagnosis is the answer to a Question at one moment.
@@ -89,6 +91,9 @@ type Diagnosis struct {
 	Impact *Impact
 	// Health has an entry for each object that it was asked of, once its body is known.
 	Health map[object.Key]Health
+	// CauseOf has the title of the first cause of each object in Index that has one. Columns are those of its kind, where there is no server to ask.
+	CauseOf map[object.Key]string
+	Columns []Column
 	// EventSubjects has an entry for each of Warnings.
 	EventSubjects []EventSubject
 	// Changes are by top owner. They and their transitions are newest first. MoreChanges is set where MaxChanged cut them.
@@ -112,6 +117,14 @@ type Diagnosis struct {
 	Pending bool
 	// ValidUntil is when the clock alone changes the answer. It is zero if it never does.
 	ValidUntil time.Time
+}
+
+// Column is one of a kind's table. Wide is set for one that kubectl shows only with -o wide.
+type Column struct {
+	Name string
+	Wide bool
+	// Of needs an object with its body, and is not safe for concurrent use. It is nil where a server gives the cells.
+	Of func(*object.Object) string
 }
 
 // EventSubject is the object of an event and its top owner, which may be itself. Both are nil if it is not known.
@@ -165,6 +178,8 @@ type Focus struct {
 	// Log is where to read on. NoLog says why there is no such place.
 	Log   LogSource
 	NoLog string
+	// Containers are all those of the log's Pod.
+	Containers []string
 	// Cautions are, by finalizer, the reasons why removing it needs force. Only Question.Release fills them.
 	Cautions map[string][]string
 }

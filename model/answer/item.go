@@ -81,6 +81,8 @@ type Item struct {
 	Unexplained bool     `json:"-"`
 	// StopsCluster is set for trouble that every workload may feel.
 	StopsCluster bool `json:"-"`
+	// Resolved is set on the last answer about a problem that has cleared.
+	Resolved bool `json:"-"`
 	// AgeIsLowerBound is set where a dump may have read the object later than the time of the answer.
 	AgeIsLowerBound bool `json:"ageIsLowerBound,omitempty"`
 	// CausesOmitted is how many causes, at least, were cut from a very long list.

@@ -1,9 +1,11 @@
 package write
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -34,7 +36,10 @@ type auditLog struct {
 	fix *Fix
 }
 
-type auditLine struct {
+const auditFile = "audit.log"
+
+// AuditLine is one line of the audit log.
+type AuditLine struct {
 	At              time.Time  `json:"at"`
 	Event           string     `json:"event"`
 	User            string     `json:"user,omitempty"`
@@ -109,7 +114,7 @@ func (l *auditLog) after(requests []*request, made int, note string, failure err
 
 func (l *auditLog) append(event, note string, failure error) error {
 	p := l.plan
-	line := auditLine{
+	line := AuditLine{
 		At: time.Now().UTC(), Event: event, Context: p.cluster.Context, Flags: p.cluster.Flags, Server: p.cluster.Client.Server(), Object: p.Object,
 		ResourceVersion: p.Version, Finalizer: p.Finalizer, Step: p.Text, Forced: l.forced, Backup: l.backup, Note: model.Redact(note),
 	}
@@ -126,7 +131,7 @@ func (l *auditLog) append(event, note string, failure error) error {
 	if err != nil {
 		return err
 	}
-	return appendLine(filepath.Join(p.cluster.StateDir, "audit.log"), text)
+	return appendLine(filepath.Join(p.cluster.StateDir, auditFile), text)
 }
 
 // appending lets one write at a time look at the end of the log.
@@ -152,11 +157,6 @@ func appendLine(path string, line []byte) error {
 	return errors.Join(err, file.Sync(), file.Close())
 }
 
-func save(file *os.File, text []byte) error {
-	_, err := file.Write(text)
-	return errors.Join(err, file.Sync(), file.Close())
-}
-
 // fileName keeps a name from the cluster from being a path, or too long for one.
 func fileName(name string) string {
 	safe := strings.Map(func(r rune) rune {
@@ -166,4 +166,29 @@ func fileName(name string) string {
 		return '_'
 	}, strings.ToLower(name))
 	return safe[:min(len(safe), 100)]
+}
+
+// Outcomes returns how each write to a server has ended, oldest first. One whose end was never written is "unknown".
+func Outcomes(stateDir, server string) (outcomes []AuditLine, err error) {
+	text, err := os.ReadFile(filepath.Join(stateDir, auditFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	begun := map[answer.Ref]int{}
+	for each := range bytes.Lines(text) {
+		var line AuditLine
+		// A full disk may have left half a line.
+		if json.Unmarshal(each, &line) != nil || line.Server != server {
+			continue
+		}
+		if slices.Contains([]string{kindRelease.intent, kindFix.intent, kindUndo.intent}, line.Event) {
+			line.Event, begun[line.Object] = "unknown", len(outcomes)
+		} else if at, ok := begun[line.Object]; ok {
+			outcomes[at] = line
+			delete(begun, line.Object)
+			continue
+		}
+		outcomes = append(outcomes, line)
+	}
+	return outcomes, err
 }

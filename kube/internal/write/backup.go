@@ -9,6 +9,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/holdup/holdup/kube/internal/statefile"
 	"github.com/holdup/holdup/model"
 )
 
@@ -50,7 +51,7 @@ func (l *auditLog) saveBackup(requests []*request) error {
 	if err != nil {
 		return err
 	}
-	if err := save(file, []byte(text)); err != nil {
+	if err := statefile.Fill(file, []byte(text)); err != nil {
 		return errors.Join(err, os.Remove(file.Name())) // half a backup would pass for a whole one
 	}
 	l.backup, l.backupLacks = file.Name(), lacks

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/holdup/holdup/kube/internal/statefile"
 	"github.com/holdup/holdup/model/answer"
 )
 
@@ -89,27 +90,7 @@ func (f *Fix) Dismiss() error {
 	return current.save()
 }
 
-// save replaces the file in one step, so that a kill leaves the old record or the new one.
-func (f *Fix) save() error {
-	text, err := json.MarshalIndent(stored{f.record, f}, "", "  ")
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(f.path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(filepath.Dir(f.path), "*.tmp")
-	if err != nil {
-		return err
-	}
-	if err = save(file, append(text, '\n')); err == nil {
-		err = os.Rename(file.Name(), f.path)
-	}
-	if err != nil {
-		_ = os.Remove(file.Name())
-	}
-	return err
-}
+func (f *Fix) save() error { return statefile.Replace(f.path, stored{f.record, f}) }
 
 func readFix(path string) (*Fix, error) {
 	text, err := os.ReadFile(path)

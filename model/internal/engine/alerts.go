@@ -59,6 +59,9 @@ func (e *Engine) answerAlerts(keys []object.Key, alerted map[object.Key][]answer
 
 func (a alertAnswer) addTo(focus *answer.Focus) {
 	item := &focus.Item
+	if len(a.names) == 0 {
+		return
+	}
 	item.Alerts, item.Leads, item.Path = a.names, append(append(answer.List[answer.Lead]{}, a.leads...), item.Leads...), append(answer.List[answer.Hop]{}, item.Path...)
 	if slices.ContainsFunc(item.Causes, func(cause answer.Cause) bool { return cause.Code != answer.Unknown && cause.Code != answer.InProgress }) {
 		return

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/health"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/data/store"
@@ -105,11 +106,25 @@ func Diagnose(config *Config, s *store.Store, q answer.Question, now time.Time) 
 	if q.Preflight.Name != "" || q.Pool != nil {
 		e.guard(func() { d.Preflight, d.Impact = e.preflight(q) })
 	}
-	d.Index, d.Health = e.index(q)
+	e.index(q, d)
 	d.BlindSpots = r.BlindSpots(q.Namespace)
 	r.Close(d)
 	explain(d, q)
 	return d
+}
+
+// Cleared reports whether an object is shown to be gone, or to have no cause any more.
+func Cleared(config *Config, s *store.Store, ref answer.Ref, now time.Time) bool {
+	e := newEngine(config, query.New(s, now), 0)
+	r := e.reader.Fork()
+	o, presence := r.Get(ref.Key())
+	if o == nil {
+		return presence == answer.Absent && !r.HasGaps()
+	}
+	n := e.nodeOf(o)
+	e.explore(n)
+	return !r.HasGaps() && r.StaleResource() == "" && (o.Body == nil || health.Of(o).State != answer.Failing) &&
+		!slices.ContainsFunc(n.summary.routes, func(r *route) bool { return r.end.Code != answer.InProgress })
 }
 
 // explain makes the text that the question asks for. It runs after the reader has closed, as a later reader's would.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/cluster/network"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
@@ -31,7 +33,7 @@ func (e *Engine) focusAll(q answer.Question) (all []answer.Focus) {
 		}
 		for _, alert := range q.Alerts {
 			key := alerts.Subject(e.reader.Fork(), alert)
-			if alerted[key] = append(alerted[key], alert); len(alerted[key]) == 1 {
+			if alerted[key] = append(alerted[key], alert); len(alerted[key]) == 1 && !slices.Contains(q.Focus, key) {
 				keys = append(keys, key)
 			}
 		}
@@ -105,6 +107,12 @@ func (e *Engine) focusOn(key object.Key, q answer.Question) answer.Focus {
 		}
 		focus.Ready = focus.Lacks == ""
 		focus.Log, focus.NoLog = e.logFor(o)
+		if pod := r.Store().Get(focus.Log.Pod); pod != nil {
+			spec := &object.As[corev1.Pod](pod).Spec
+			for _, container := range slices.Concat(spec.Containers, spec.InitContainers) {
+				focus.Containers = append(focus.Containers, container.Name)
+			}
+		}
 		e.addSuspects(&focus.Item)
 		if q.Release {
 			focus.Cautions = e.cautions(focus.Item)

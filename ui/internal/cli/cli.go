@@ -95,11 +95,11 @@ func (c *cli) runs(work func(ctx context.Context, args []string) error) func(*co
 func (c *cli) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "holdup",
-		Short: "See what is stuck in a Kubernetes cluster, and why",
-		Long: "holdup follows each stuck deletion down to its root cause, and says who has to act and what fixes it.\n" +
-			"With no command it opens the console; without a terminal it prints the stuck deletions.\n" +
+		Short: "Find the root cause of what is failing or stuck in a Kubernetes cluster",
+		Long: "holdup finds the root cause of what is failing or stuck in a Kubernetes cluster, who has to act, and the fix.\n" +
+			"With no command it opens the console; without a terminal it prints the root causes.\n" +
 			"Every command takes kubectl's connection flags, such as --server, --token and --as.",
-		Example:       fmt.Sprintf("  %[1]s\n  %[1]s --demo\n  %[1]s why namespace/orders", c.program),
+		Example:       fmt.Sprintf("  %[1]s\n  %[1]s --demo\n  %[1]s why ingress/checkout\n  %[1]s preflight namespace/orders", c.program),
 		Version:       buildVersion(),
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: c.program},
 		SilenceErrors: true, SilenceUsage: true,

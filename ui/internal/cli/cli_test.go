@@ -72,7 +72,7 @@ func TestFailuresAreOneLine(t *testing.T) {
 		{"stuk", exitUsage, "stuck"},
 		{"stuck --nope", exitUsage, "holdup stuck --help"},
 		{"stuck -o xml", exitUsage, "table, wide, json or yaml"},
-		{"stuck --actor admin", exitUsage, "user, operator, nobody"},
+		{"stuck --actor root", exitUsage, "admin, owner, nobody"},
 		{"stuck --demo --at soon", exitUsage, "is no time"},
 		{"stuck --complete", exitUsage, "--from"},
 		{"why pod", exitUsage, "KIND/NAME"},

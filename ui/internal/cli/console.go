@@ -9,6 +9,7 @@ import (
 	"github.com/holdup/holdup/kube"
 	"github.com/holdup/holdup/ui/internal/console"
 	"github.com/holdup/holdup/ui/internal/fleet"
+	"github.com/holdup/holdup/ui/internal/settings"
 )
 
 func (c *cli) console(ctx context.Context, _ []string) error {
@@ -85,6 +86,9 @@ func (c *cli) show(ctx context.Context, source kube.Source, notice string, write
 	defer cancel()
 	options := console.Options{
 		Question: c.question(), Keys: c.settings.Keys, Painter: c.painter(), Writes: writes, Notice: notice, Out: c.Out, Pattern: c.fleet.name(),
+	}
+	if !c.replayed() {
+		options.StateDir = settings.StateDir()
 	}
 	// A dump may have come through stdin, and the console then opens the terminal itself.
 	if _, _, typed := terminal(c.In); typed {

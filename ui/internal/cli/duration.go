@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -13,25 +10,16 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/ui/internal/names"
 )
 
 // duration is a flag that also takes days and weeks, as "1d12h" and "2w".
 type duration time.Duration
 
-var longUnit = regexp.MustCompile(`^(\d{1,4})([dw])`)
-
 func (d *duration) Set(value string) error {
-	var long time.Duration
-	if m := longUnit.FindStringSubmatch(value); m != nil {
-		count, _ := strconv.Atoi(m[1])
-		long, value = time.Duration(count*map[string]int{"d": 24, "w": 7 * 24}[m[2]])*time.Hour, cmp.Or(value[len(m[0]):], "0")
-	}
-	rest, err := time.ParseDuration(value)
-	if err != nil {
-		return errors.New("it must be a number with a unit, such as 90s, 20m, 6h or 1d")
-	}
-	*d = duration(long + rest)
-	return nil
+	parsed, err := names.ParseDuration(value)
+	*d = duration(parsed)
+	return err
 }
 
 func (d *duration) String() string { return strings.TrimPrefix(time.Duration(*d).String(), "0s") }

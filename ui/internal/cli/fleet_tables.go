@@ -1,8 +1,8 @@
 package cli
 
 import (
+	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/ui/internal/present"
@@ -44,24 +44,16 @@ func (c *cli) named(ref answer.Ref) string {
 	return ref.String()
 }
 
-// causeTable has one line for each root cause, in however many clusters it is found.
-func (c *cli) causeTable(view session.View, items []answer.Item, empty string) error {
-	const holdsUpRoom, mostClusters = 40, 3
-	grouper := present.Grouper{Keep: func(m present.Member) bool { return m.Cause != nil }}
+func (c *cli) causeTable(view session.View, items []answer.Item) error {
+	grouper := present.Grouper{Keep: func(m present.Member) bool { return m.Cause != nil }, NewAfter: view.ObservedAt.Add(-present.NewTime)}
 	for i := range items {
-		of := items[i].Object
-		grouper.AddFrom(of.Cluster, c.clock(view, of).Sub(view.ObservedAt), items[i:i+1])
+		cluster := ""
+		if c.fleet.on() {
+			cluster = items[i].Object.Cluster
+		}
+		grouper.AddFrom(cluster, c.clock(view, items[i].Object).Sub(view.ObservedAt), items[i:i+1])
 	}
-	rows := [][]string{{"CLUSTERS", "ROOT CAUSE", "HOLDS UP", "AGE", "CAUSE", "ACTOR"}}
-	for _, g := range grouper.Groups() {
-		rows = append(rows, []string{
-			strings.ReplaceAll(present.Some(g.Clusters(), mostClusters), ", ", ","), g.Title, g.HoldsUp(holdsUpRoom), present.Age(g.Since, view.ObservedAt),
-			string(g.Lead.Cause.Code), present.Actor(g.Lead.Cause),
-		})
-	}
-	err := c.table(rows, len(rows[0]), empty)
-	if len(rows) > 1 {
-		c.remark("-o wide lists each object with its cluster.")
-	}
-	return err
+	groups := grouper.Groups()
+	defer c.remark(fmt.Sprintf("%s for %s; %s lists each object.", present.Count(len(groups), "root cause"), present.Count(len(items), "object"), c.unfolds()))
+	return c.print(present.CauseTable(groups, view.ObservedAt, c.width()))
 }

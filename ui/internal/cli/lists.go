@@ -17,7 +17,8 @@ import (
 // causeFilter is --actor and --cause.
 type causeFilter struct{ actors, codes []string }
 
-var actors = []string{string(answer.User), string(answer.Operator), string(answer.Nobody)}
+// actors are the words that people read, and then those of the JSON.
+var actors = []string{present.Actor(answer.Operator), present.Actor(answer.User), string(answer.Nobody), string(answer.Operator), string(answer.User)}
 
 func codes() (all []string) {
 	for _, code := range answer.Codes() {
@@ -27,9 +28,9 @@ func codes() (all []string) {
 }
 
 func (f *causeFilter) addTo(command *cobra.Command) *cobra.Command {
-	command.Flags().StringSliceVar(&f.actors, "actor", nil, "only those with a cause for this `ACTOR`: user, operator or nobody")
+	command.Flags().StringSliceVar(&f.actors, "actor", nil, "only those with a cause for this `ACTOR`: admin, owner or nobody; operator and user mean the same")
 	command.Flags().StringSliceVar(&f.codes, "cause", nil, "only those with this cause `CODE`")
-	_ = command.RegisterFlagCompletionFunc("actor", cobra.FixedCompletions(actors, cobra.ShellCompDirectiveNoFileComp))
+	_ = command.RegisterFlagCompletionFunc("actor", cobra.FixedCompletions(actors[:3], cobra.ShellCompDirectiveNoFileComp))
 	_ = command.RegisterFlagCompletionFunc("cause", cobra.FixedCompletions(codes(), cobra.ShellCompDirectiveNoFileComp))
 	command.PreRunE = func(*cobra.Command, []string) error {
 		if err := spelled("--actor", f.actors, actors); err != nil {
@@ -55,7 +56,7 @@ func spelled(flag string, values, known []string) error {
 func (f *causeFilter) apply(items []answer.Item) []answer.Item {
 	return slices.DeleteFunc(slices.Clone(items), func(item answer.Item) bool {
 		return len(f.actors)+len(f.codes) > 0 && !slices.ContainsFunc(item.Causes, func(cause answer.Cause) bool {
-			return (f.actors == nil || slices.Contains(f.actors, string(cause.Actor))) && (f.codes == nil || slices.Contains(f.codes, string(cause.Code)))
+			return (f.actors == nil || slices.Contains(f.actors, string(cause.Actor)) || slices.Contains(f.actors, present.Actor(cause.Actor))) && (f.codes == nil || slices.Contains(f.codes, string(cause.Code)))
 		})
 	})
 }
@@ -85,14 +86,14 @@ func (c *cli) stuck(ctx context.Context, filter causeFilter, all bool) error {
 		empty = fmt.Sprintf("Nothing is stuck; %s not overdue (see --all).", present.Count(view.InTime, "deletion"))
 	}
 	findings := slices.ContainsFunc(items, func(item answer.Item) bool { return item.State == answer.Stuck })
-	return emit(c, view, items, findings, func() error { return c.itemTable(view, items, empty) })
+	return emit(c, view, items, findings, func() error { return c.itemTable(view, items, c.fleet.on(), empty) })
 }
 
 func (c *cli) problemsCommand() *cobra.Command {
 	var filter causeFilter
 	var began since
 	command := filter.addTo(&cobra.Command{
-		Use: "problems", Short: "List trouble that is no deletion, and what will block the next one", Args: cobra.NoArgs,
+		Use: "problems", Short: "List the root causes of what is failing, the new and the wide first", Args: cobra.NoArgs,
 		RunE: c.runs(func(ctx context.Context, _ []string) error {
 			question := c.question()
 			question.Problems = true
@@ -117,7 +118,7 @@ func (c *cli) problemTable(view session.View, items []answer.Item, allClear stri
 	if len(view.Problems) > 0 {
 		allClear = "No problem matches the filter; it leaves out " + present.Count(len(view.Problems), "problem") + "."
 	}
-	return c.itemTable(view, items, allClear)
+	return c.itemTable(view, items, true, allClear)
 }
 
 // overview is the console's stand-in where there is no terminal. Its exit codes are those of stuck.
@@ -167,14 +168,14 @@ func asFarAsSeen(view session.View, empty string) string {
 	return strings.TrimSuffix(empty, ".") + ", as far as can be seen: not everything could be read."
 }
 
-func (c *cli) itemTable(view session.View, items []answer.Item, empty string) error {
+func (c *cli) itemTable(view session.View, items []answer.Item, grouped bool, empty string) error {
 	if empty = asFarAsSeen(view, empty); view.NamespaceAbsent {
 		empty = "" // emit has said so, and an all-clear would contradict it
 	}
-	if c.fleet.on() && c.output != asWide {
-		return c.causeTable(view, items, empty)
+	if grouped && c.output != asWide && len(items) > 0 {
+		return c.causeTable(view, items)
 	}
-	table := c.listing("NAMESPACE", "KIND", "NAME", "AGE", "CAUSE", "ACTOR", "ROOT", "STATE", "CONFIDENCE", "FINALIZERS", "SUMMARY")
+	table := c.listing("NAMESPACE", "KIND", "NAME", "AGE", "CAUSE", "WHO", "ROOT", "STATE", "CONFIDENCE", "FINALIZERS", "SUMMARY")
 	for _, item := range items {
 		var finalizers []string
 		for _, f := range item.Finalizers {
@@ -190,7 +191,7 @@ func (c *cli) itemTable(view session.View, items []answer.Item, empty string) er
 			}
 			table.add(item.Object.Cluster,
 				item.Object.Namespace, item.Object.Kind, item.Object.Name, present.AgeOf(&item, item.Since, c.clock(view, item.Object)), string(cause.Code),
-				present.Actor(cause.Cause), root, string(item.State), string(cause.Confidence), strings.Join(finalizers, ","), cause.Summary,
+				present.Who(cause.Cause), root, string(item.State), string(cause.Confidence), strings.Join(finalizers, ","), cause.Summary,
 			)
 		}
 	}

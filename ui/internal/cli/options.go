@@ -129,7 +129,13 @@ func (c *cli) painter() *text.Painter {
 	})
 }
 
-func (c *cli) print(lines []text.Line) error {
+// width is zero unless the answer goes to a terminal.
+func (c *cli) width() int {
 	width, _, _ := terminal(c.Out)
-	return c.painter().Print(c.Out, lines, width)
+	return width
 }
+
+func (c *cli) print(lines []text.Line) error { return c.painter().Print(c.Out, lines, c.width()) }
+
+// unfolds says how to ask for what a short answer has left out.
+func (*cli) unfolds() string { return "-o wide" }

@@ -134,6 +134,6 @@ func (c *cli) printPreflight(view session.View) error {
 		for _, line := range present.PreflightVerdict(view.Diagnosis) {
 			c.remark(line.String())
 		}
-		return c.itemTable(view, items, "")
+		return c.itemTable(view, items, false, "")
 	})
 }

@@ -51,25 +51,29 @@ func (c *cli) changes(ctx context.Context, since time.Duration) error {
 	}
 	return emit(c, view, view.Changes, false, func() error {
 		table := c.listing("AGE", "OBJECT", "BY", "CHANGE", "TIME")
+		count, unread := 0, 0
 		for _, timeline := range view.Changes {
-			for _, row := range changeRows(c.named(timeline.Object), timeline, c.output == asWide, c.clock(view, timeline.Object)) {
+			count, unread = count+len(timeline.Transitions), unread+timeline.Omitted
+			for _, row := range changeRows(c.named(timeline.Object), timeline, c.clock(view, timeline.Object)) {
 				table.add(timeline.Object.Cluster, row...)
 			}
 		}
-		return table.print(4, asFarAsSeen(view, "Nothing changed in the last "+present.Age(view.ObservedAt.Add(-since), view.ObservedAt)+"."))
+		if c.output == asWide || count == 0 {
+			return table.print(4, asFarAsSeen(view, "Nothing changed in the last "+present.Age(view.ObservedAt.Add(-since), view.ObservedAt)+"."))
+		}
+		if unread > 0 {
+			defer c.remark(present.Count(unread, "more object") + " of the same owners were not read.")
+		}
+		defer c.remark(present.Count(count, "change") + " in all; " + c.unfolds() + " lists each.")
+		return c.print(present.Digest(view.Changes, func(of answer.Ref) time.Time { return c.clock(view, of) }, c.width()))
 	})
 }
 
-// changeRows has the owner's own changes, and beneath them its dependents', of which the newest few say enough.
-func changeRows(name string, timeline answer.Timeline, all bool, now time.Time) (rows [][]string) {
-	const mostOfDependents, longestCondition = 3, 120
+// changeRows has the owner's own changes, and beneath them its dependents'.
+func changeRows(name string, timeline answer.Timeline, now time.Time) (rows [][]string) {
 	var dependents [][]string
 	for _, t := range timeline.Transitions {
-		change := present.ChangeLine(t)
-		if !t.IsWrite() && !all {
-			change = change.Fit(longestCondition).TrimRight()
-		}
-		row := []string{present.Age(t.At, now), name, t.By, change.String(), present.Stamp(t.At)}
+		row := []string{present.Age(t.At, now), name, t.By, present.ChangeLine(t).String(), present.Stamp(t.At)}
 		if t.Object == nil {
 			rows = append(rows, row)
 		} else {
@@ -80,13 +84,29 @@ func changeRows(name string, timeline answer.Timeline, all bool, now time.Time) 
 	if len(rows) == 0 {
 		rows = append(rows, note(name))
 	}
-	if more := len(dependents) - mostOfDependents; more > 1 && !all {
-		dependents = append(dependents[:mostOfDependents], note(fmt.Sprintf("  (%d more with -o wide)", more)))
-	}
 	if timeline.Omitted > 0 {
 		dependents = append(dependents, note("  ("+present.Count(timeline.Omitted, "more object")+" not read)"))
 	}
 	return append(rows, dependents...)
+}
+
+// foldRepeats keeps the last of the rows that differ only in their time, and counts them in it.
+func foldRepeats(rows [][]string) (kept [][]string) {
+	left, total := map[string]int{}, map[string]int{}
+	id := func(row []string) string { return strings.Join(row[2:5], "\n") }
+	for _, row := range rows {
+		total[id(row)]++
+	}
+	for _, row := range rows {
+		count := total[id(row)]
+		if left[id(row)]++; left[id(row)] < count {
+			continue
+		}
+		if kept = append(kept, row); count > 1 {
+			row[2] += fmt.Sprintf(" (%d times)", count)
+		}
+	}
+	return kept
 }
 
 func (c *cli) objectTimeline(ctx context.Context, args []string, since time.Duration) error {
@@ -118,6 +138,9 @@ func (c *cli) objectTimeline(ctx context.Context, args []string, since time.Dura
 			rows = append(rows, []string{present.Stamp(e.LastSeen), present.Age(e.LastSeen, now), what, e.Reason, e.Message, e.Source})
 		}
 		slices.SortStableFunc(rows, func(a, b []string) int { return strings.Compare(a[0], b[0]) })
+		if c.output != asWide {
+			rows = foldRepeats(rows)
+		}
 		return c.table(slices.Insert(rows, 0, []string{"TIME", "AGE", "CHANGE", "REASON", "MESSAGE", "SOURCE"}), 5, "No changes or events on record.")
 	})
 }

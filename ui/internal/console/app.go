@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/holdup/holdup/keymap"
+	"github.com/holdup/holdup/kube"
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/ui/internal/session"
 	"github.com/holdup/holdup/ui/internal/text"
@@ -36,6 +38,12 @@ func newApp(ctx context.Context, options Options) *app {
 	}}
 	if a.root, a.clusters = a.env, []*env{a.env}; options.Fleet != nil {
 		a.enlist()
+	}
+	if a.opened = a.now(); options.StateDir != "" {
+		var err error
+		if a.acknowledged, err = kube.Acknowledged(options.StateDir); err != nil {
+			options.Notice = cmp.Or(options.Notice, err.Error())
+		}
 	}
 	a.browser = newBrowser(a.env)
 	a.stack = []screen{a.browser}
@@ -93,8 +101,11 @@ func (a *app) route(msg tea.Msg) tea.Cmd {
 		if a.Fleet != nil && !a.view.Settled {
 			a.post(fleetMsg(a.Fleet.Members())) // the grace may have ended
 		}
+	case pastedMsg:
+		a.closePages()
 	case session.View:
 		a.view = msg
+		a.forgetResolved()
 	}
 	commands := make([]tea.Cmd, len(a.stack))
 	for i, s := range a.stack {
@@ -105,6 +116,10 @@ func (a *app) route(msg tea.Msg) tea.Cmd {
 
 func (a *app) press(key tea.KeyMsg) tea.Cmd {
 	a.notice.text = ""
+	if pasted := string(key.Runes); key.Paste && a.takesPage(pasted) {
+		a.post(pastedMsg(pasted))
+		return nil
+	}
 	if t, ok := a.top().(typist); ok && t.input() != nil && key.Type != tea.KeyCtrlC && key.Type != tea.KeyCtrlZ {
 		return a.top().update(key)
 	}
@@ -119,6 +134,15 @@ func (a *app) press(key tea.KeyMsg) tea.Cmd {
 	}
 	a.pressed = strings.ReplaceAll(key.String(), " ", "space")
 	return a.carryOut(a.Keys.Action(key.String()))
+}
+
+// takesPage reports whether pasted text is meant as a page. In a search it has to be an alert, and in any other prompt it is just text.
+func (a *app) takesPage(pasted string) bool {
+	if t, ok := a.top().(typist); !ok || t.input() == nil {
+		return len(a.stack) == 1
+	}
+	_, searches := a.top().(*picker)
+	return (searches || len(a.stack) == 1 && a.browser.filter != nil) && isAlert(pasted)
 }
 
 func (a *app) carryOut(action keymap.Action) tea.Cmd {

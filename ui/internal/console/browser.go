@@ -1,7 +1,9 @@
 package console
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -35,16 +37,17 @@ type browser struct {
 	// front is the tab that shows. Behind it lie those that going back returns to.
 	front  tab
 	behind []tab
-	// chosen is set once the user, or the first findings, have decided which tab shows.
-	chosen bool
 
-	filter, goTo *prompt
+	// accept gets what is typed into asking.
+	filter, asking *prompt
+	accept         func(typed string)
 	// destination is what was typed after the colon, until it is carried out.
 	destination []string
 
-	pane   pane
-	zoomed bool
-	trail  trail
+	pane      pane
+	zoomed    bool
+	trail     trail
+	refreshed time.Time
 
 	distinct struct {
 		of     *answer.Item
@@ -64,13 +67,14 @@ type trail struct {
 
 func newBrowser(e *env) *browser {
 	b := &browser{env: e, tabs: []numberedTab{
+		{&allTab{causesTab: causesTab{env: e}}, keymap.AllTab},
 		{&stuckTab{causesTab{env: e}}, keymap.StuckTab},
 		{&problemsTab{causesTab{env: e}}, keymap.ProblemsTab},
 		{&remediationsTab{env: e}, keymap.RemediationsTab},
 		{&eventsTab{env: e}, keymap.EventsTab},
 		{&changesTab{env: e}, keymap.ChangesTab},
 	}}
-	b.front = b.tabFor(keymap.StuckTab)
+	b.front = b.tabFor(keymap.AllTab)
 	return b
 }
 
@@ -83,12 +87,7 @@ func (b *browser) tabFor(action keymap.Action) tab {
 	return nil
 }
 
-func (b *browser) input() *prompt {
-	if b.goTo != nil {
-		return b.goTo
-	}
-	return b.filter
-}
+func (b *browser) input() *prompt { return cmp.Or(b.asking, b.filter) }
 
 func (b *browser) ask(c *env, q *answer.Question) {
 	b.front.ask(q)
@@ -97,7 +96,7 @@ func (b *browser) ask(c *env, q *answer.Question) {
 		return
 	}
 	// A list brings the answer along, but not the changes to its chain.
-	if selected := b.list().selected(); selected != nil {
+	if selected := b.list().selected(); selected != nil && selected.id != foldID {
 		q.Focus = append(q.Focus, selected.key)
 	}
 	if b.trail.depth > 0 {
@@ -111,63 +110,67 @@ func (b *browser) refresh() {
 	}
 	l := b.list()
 	l.replace(b.front.build())
+	b.refreshed = time.Now()
 	_, streams := b.front.(newestFirst)
 	l.held = l.held || b.view.Settled && len(l.rows) > 0 && !streams
-}
-
-// chooseTab opens on Problems where nothing is stuck.
-func (b *browser) chooseTab() {
-	switch {
-	case b.chosen:
-	case b.total(deletions) > 0:
-		b.front, b.chosen = b.tabFor(keymap.StuckTab), true
-	case b.view.Settled:
-		b.front, b.chosen = b.tabFor(keymap.ProblemsTab), b.total(problems) > 0
-	}
 }
 
 // show brings a tab to the front. One that has no number returns to the tab that it covers.
 func (b *browser) show(t tab) {
 	switch t.(type) {
-	case *foundTab, *objectsTab:
+	case *foundTab, *objectsTab, *alertsTab:
 		if _, found := b.front.(*foundTab); !found {
 			b.behind = append(b.behind, b.front)
 		}
 	default:
 		b.behind = nil
 	}
-	b.front, b.chosen, b.pane, b.zoomed, b.trail = t, true, listPane, false, trail{}
+	b.front, b.pane, b.zoomed, b.trail = t, listPane, false, trail{}
 	b.refresh()
 }
 
 func (b *browser) update(msg tea.Msg) (command tea.Cmd) {
 	switch msg := msg.(type) {
 	case session.View:
-		b.chooseTab()
+
 		b.refresh()
 		b.travel()
 	case tea.WindowSizeMsg:
-		b.list().widths = nil
+		b.list().widths, b.list().room = nil, 0
 		b.refresh()
+	case tickMsg:
+		// What is new, and what is acknowledged, also change with the time alone.
+		if time.Since(b.refreshed) > time.Minute/4 {
+			b.refresh()
+		}
+	case pastedMsg:
+		b.showPage(string(msg))
 	case openMsg:
 		b.show(&foundTab{env: msg.in, key: msg.value})
 	case namespaceMsg:
-		if t, ok := b.front.(*objectsTab); ok && t.kind.Namespaced {
+		if t, ok := b.front.(*objectsTab); ok && t.kind.Namespaced && t.podsOf.in == nil {
 			t.namespace = string(msg)
 		}
 	case tea.KeyMsg:
-		if b.goTo != nil {
-			b.editGoTo(msg)
+		if b.asking != nil {
+			b.editAnswer(msg)
 		} else {
 			b.editFilter(msg)
 		}
 	case keymap.Action:
-		if b.chosen = b.chosen || b.view.Settled; !b.navigate(msg) && !b.arrange(msg) {
+		if !b.navigate(msg) && !b.arrange(msg) {
 			command = b.act(msg)
 		}
 	}
 	if selected := b.list().selected(); selected != nil && selected.id != b.trail.row {
 		b.trail = trail{row: selected.id}
+	}
+	for _, t := range append(b.behind[:len(b.behind):len(b.behind)], b.front) {
+		if _, reply := msg.(tableMsg); reply || t == b.front {
+			if f, ok := t.(fetcher); ok {
+				command = tea.Batch(command, f.fetch(msg))
+			}
+		}
 	}
 	return command
 }
@@ -176,7 +179,10 @@ func (b *browser) editFilter(key tea.KeyMsg) {
 	l := b.list()
 	switch key.Type {
 	case tea.KeyEnter:
-		b.filter = nil
+		if b.filter = nil; isAlert(l.filter.typed) && l.filter.selector == nil {
+			b.post(pastedMsg(l.filter.typed))
+			l.filter = filter{}
+		}
 	case tea.KeyEsc:
 		b.filter, l.filter = nil, filter{}
 	case tea.KeyUp:
@@ -282,8 +288,7 @@ func (b *browser) arrange(action keymap.Action) bool {
 		b.filter, b.pane = newPrompt(b.env, "Filter:", l.filter.typed), listPane
 		b.filter.suggest("WORD, !WORD or -l SELECTOR", nil)
 	case action == keymap.GoTo:
-		b.goTo = newPrompt(b.env, "Go to:", "")
-		b.goTo.suggest("pods, deploy kube-system, ns, ctx (tab completes)", b.spellings())
+		b.askWhere()
 	case action == keymap.Sort:
 		l.order = (l.order + 1) % orders
 		if _, streams := b.front.(newestFirst); streams && l.order != byName {
@@ -317,9 +322,16 @@ func (b *browser) hints() []keymap.Action {
 	add(widens && streams, keymap.InTime)
 	add(s.cause.Cause != nil, keymap.Copy)
 	add(b.Writes != ReadOnly && len(runnable(s)) > 0, keymap.Run)
+	_, listsKind := b.front.(*objectsTab)
+	_, onAll := b.front.(*allTab)
+	add(listsKind && s.subject.Name != "", keymap.Logs)
+	add(listsKind && s.subject.Name != "" && s.subject.Kind != object.Pod, keymap.Pods)
 	add(s.cause.Cause != nil, keymap.Details)
-	add(true, keymap.Filter, keymap.GoTo)
-	add(s.subject.Name != "", keymap.Logs, keymap.Describe, keymap.NextPane)
+	add(true, keymap.Filter)
+	add(onAll && s.cause.Cause != nil, keymap.Acknowledge)
+	add(true, keymap.GoTo)
+	add(!listsKind && s.subject.Name != "", keymap.Logs, keymap.Pods)
+	add(s.subject.Name != "", keymap.Describe, keymap.NextPane)
 	add(true, keymap.Find)
 	add(b.Writes != ReadOnly && s.item != nil && s.item.State == answer.Stuck, keymap.Mark)
 	add(b.Replay != nil, keymap.Pause, keymap.Step, keymap.Rewind, keymap.Forward)

@@ -49,6 +49,8 @@ type Options struct {
 	Replay  *kube.Replay
 	Cluster *kube.Cluster
 	Writes  Writes
+	// StateDir keeps what is acknowledged. Without one, that ends with the console.
+	StateDir string
 	// Notice is shown at first.
 	Notice string
 	// In is nil where standard input is no terminal, and the console has to open one.

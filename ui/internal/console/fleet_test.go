@@ -45,7 +45,7 @@ func (d *desk) wantScreen(patterns ...string) {
 func TestOneCauseInTwoClustersIsOneLine(t *testing.T) {
 	d := sitAtFleet(t, map[string]kube.Source{"arn:cluster/eu": incident(t), "us": incident(t)})
 	d.wantScreen(`CLUSTER`, `Node worker-7 is unreachable.* eu,us `, `@eu`)
-	d.press("enter j j j c")
+	d.press("1 enter j j j c")
 	d.wantScreen(`›.*Namespace orders.* us `, `--context us `)
 	if copied := d.out.String(); copied == "" || !slices.Equal(d.clusters[1].asked.Focus, []object.Key{d.browser.selection().subject}) || d.clusters[0].asked.Focus != nil {
 		t.Errorf("copied %q; the clusters are asked about %v and %v", copied, d.clusters[0].asked.Focus, d.clusters[1].asked.Focus)
@@ -58,7 +58,7 @@ func TestOneCauseInTwoClustersIsOneLine(t *testing.T) {
 
 func TestAClusterThatIsDownIsNeverClear(t *testing.T) {
 	d := sitAtFleet(t, map[string]kube.Source{"eu": newFeed(0, 1), "us": nil})
-	d.wantScreen(`1 of 2 live, us down  1 blind spot`, `No problems in 1 of 2 clusters\.\s+Not\s+known:\s+us\s+\(down\)`)
+	d.wantScreen(`1 of 2 live, us down  1 blind spot`, `Nothing is listed in 1 of 2 clusters\.\s+Not\s+known:\s+us\s+\(down\)`)
 	d.press("b")
 	d.wantScreen(`live +eu`, `down +us`, `@us \(Unreachable\): connection refused`)
 

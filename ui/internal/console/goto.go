@@ -16,7 +16,7 @@ import (
 var (
 	contextWords = []string{"ctx", "context", "contexts"}
 	actionWords  = map[string]keymap.Action{
-		"stuck": keymap.StuckTab, "problems": keymap.ProblemsTab, "remediations": keymap.RemediationsTab, "changes": keymap.ChangesTab,
+		"all": keymap.AllTab, "stuck": keymap.StuckTab, "problems": keymap.ProblemsTab, "remediations": keymap.RemediationsTab, "changes": keymap.ChangesTab,
 		"events": keymap.EventsTab, "event": keymap.EventsTab, "ev": keymap.EventsTab, "help": keymap.Help, "q": keymap.Quit, "q!": keymap.Quit, "quit": keymap.Quit,
 	}
 )
@@ -32,16 +32,29 @@ func (e *env) spellings() []string {
 	return slices.Compact(words)
 }
 
-func (b *browser) editGoTo(key tea.KeyMsg) {
-	switch key.Type {
+// askFor opens a prompt, and hands what is typed to a function.
+func (b *browser) askFor(p *prompt, placeholder string, accept func(typed string)) {
+	p.Placeholder, b.asking, b.accept = placeholder, p, accept
+}
+
+func (b *browser) editAnswer(key tea.KeyMsg) {
+	switch p := b.asking; key.Type {
 	case tea.KeyEsc:
-		b.goTo = nil
+		b.asking = nil
 	case tea.KeyEnter:
-		b.goTo, b.destination = nil, strings.Fields(b.goTo.Value())
-		b.travel()
+		b.asking = nil
+		b.accept(strings.TrimSpace(p.Value()))
 	default:
-		b.goTo.edit(key)
+		p.edit(key)
 	}
+}
+
+func (b *browser) askWhere() {
+	b.askFor(newPrompt(b.env, "Go to:", ""), "", func(typed string) {
+		b.destination = strings.Fields(typed)
+		b.travel()
+	})
+	b.asking.suggest("pods, deploy kube-system, ns, ctx (tab completes)", b.spellings())
 }
 
 // travel carries out "KIND [NAMESPACE] [FILTER]", "ns NAME" or "ctx [NAME]". It waits until the kinds are known.

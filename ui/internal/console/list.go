@@ -20,12 +20,16 @@ type row struct {
 	// in is the cluster of the object. clusters names all that a group spans, if it may span several.
 	in       *env
 	clusters []string
+	// object is set in a list of one kind.
+	object *object.Object
 	// key is the object that the panes show. item is the answer about it, where the list brings that along, and cause
 	// the one of its causes that the row stands for.
 	key   object.Key
 	item  *answer.Item
 	cause *answer.Cause
 	level level
+	// isNew is set for a cause that has begun or spread lately.
+	isNew bool
 	// members are the items of a group's row.
 	members []present.Member
 	// cells has an entry for each column. It is called only for the rows that are drawn or measured.
@@ -82,6 +86,8 @@ type list struct {
 	markedIn *env
 	// widths are those of the widest cells so far. They never shrink, so that columns hold still.
 	widths []int
+	// room is the most lines that the list may take above the answer. It never grows, so that rows hold still. Zero is no limit.
+	room int
 }
 
 func (l *list) state() *list { return l }
@@ -115,9 +121,9 @@ func (l *list) replace(rows []row) {
 		if at < 0 && current.level == member {
 			at = slices.IndexFunc(rows, func(r row) bool { return r.level == member && r.in == current.in && r.key == current.key })
 		}
-		if at >= 0 {
+		if at >= 0 && (l.cursor > 0 || !rows[0].isNew) {
 			l.scroll.offset += at - l.cursor
-		} else {
+		} else if at < 0 {
 			at = max(0, min(l.cursor, len(rows)-1))
 		}
 	} else {
@@ -147,12 +153,4 @@ func (l *list) closeGroup() bool {
 	}
 	l.held = true
 	return true
-}
-
-// window scrolls to the cursor, and returns the range of the rows that are visible.
-func (l *list) window(height int) (from, to int) {
-	s := &l.scroll
-	s.height, s.total = height, len(l.rows)
-	s.offset = max(0, min(s.offset, l.cursor, len(l.rows)-height), l.cursor-height+1)
-	return s.offset, min(len(l.rows), s.offset+height)
 }

@@ -41,7 +41,7 @@ func (b *browser) mark() {
 	l := b.list()
 	selected := l.selected()
 	if selected == nil || len(selected.markable()) == 0 {
-		b.warn("Only deletions can be marked, on the Stuck tab.")
+		b.warn("Only deletions can be marked.")
 		return
 	}
 	if len(l.marks) > 0 && selected.in != l.markedIn {

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,9 +18,6 @@ const (
 	wideHeight = 30
 )
 
-// fullBarWidth is what the tab bar needs with every name in full.
-const fullBarWidth = 80
-
 // draw puts the list above the panes. In a small terminal these share one place.
 func (b *browser) draw(width, height int) []text.Line {
 	s, lines := b.selection(), b.top(width)
@@ -32,8 +30,14 @@ func (b *browser) draw(width, height int) []text.Line {
 		return append(lines, b.drawPane(b.pane, s, width, height, false)...)
 	}
 	most := (height + 1) / 2
-	if !wide && b.pane != listPane {
+	if l := b.list(); !wide && b.pane != listPane {
 		most = 3
+	} else if !wide {
+		// The list gives way to the answer. In a list of one kind, it is what the user came for.
+		if _, listsKind := b.front.(*objectsTab); !listsKind && s.cause.Cause != nil && b.list().selected().note == nil {
+			l.room = min(cmp.Or(l.room, most), max(present.FirstScreen+1, height-1-b.brief(s).Needs(width-2)))
+		}
+		most = min(most, cmp.Or(l.room, most))
 	}
 	list := b.drawList(width, most)
 	lines, height = append(lines, list...), height-len(list)
@@ -54,22 +58,11 @@ func (b *browser) draw(width, height int) []text.Line {
 
 // top is the tab bar, and beneath it whatever narrows the list.
 func (b *browser) top(width int) []text.Line {
-	var bar, caption text.Line
-	for _, t := range b.tabs {
-		label := t.label()
-		if label == "" {
-			continue
-		}
-		if width < fullBarWidth {
-			label = strings.NewReplacer("Remediations", "Remed.", " (", " ", ")", "").Replace(label)
-		}
-		if label = b.keyFor(t.action) + " " + label; t.tab == b.front {
-			bar = bar.Add(text.Selected, "["+label+"]")
-		} else {
-			bar = bar.Add(text.Plain, " "+label+" ")
-		}
-		if width >= fullBarWidth {
-			bar = bar.Add(text.Plain, " ")
+	var caption text.Line
+	bar := b.bar(strings.NewReplacer())
+	for _, shorter := range [][]string{{"Remediations", "Remed."}, {"Remediations", "Remed.", " (", " ", ")", ""}, {"Remediations", "Rem.", "Problems", "Prob.", "Changes", "Chg.", " (", " ", ")", ""}} {
+		if bar.Width() > width {
+			bar = b.bar(strings.NewReplacer(shorter...))
 		}
 	}
 	if c, ok := b.front.(captioned); ok {
@@ -79,11 +72,24 @@ func (b *browser) top(width int) []text.Line {
 	if f := b.list().filter; f.typed != "" {
 		caption = caption.Add(text.Warn, "Filter: "+f.typed).Add(text.Faint, " · "+b.keyFor(keymap.Back)+" clears it")
 	}
-	lines := []text.Line{bar.TrimRight()}
+	lines := []text.Line{bar}
 	if caption.Width() > 0 {
 		lines = append(lines, caption.TrimRight())
 	}
 	return lines
+}
+
+func (b *browser) bar(shorten *strings.Replacer) (bar text.Line) {
+	for _, t := range b.tabs {
+		switch label := b.keyFor(t.action) + " " + shorten.Replace(t.label()); {
+		case t.label() == "":
+		case t.tab == b.front:
+			bar = bar.Add(text.Selected, "["+label+"]")
+		default:
+			bar = bar.Add(text.Plain, " "+label+" ")
+		}
+	}
+	return bar.TrimRight()
 }
 
 // drawList takes no more lines than it needs, since the answer is the longer read.
@@ -114,8 +120,8 @@ func (b *browser) emptiness() text.Line {
 		return text.Of(text.Plain, "Nothing matches the filter.")
 	case b.view.NamespaceAbsent:
 		return text.Of(text.Warn, "There is no namespace "+b.view.Question.Namespace+".")
-	case b.view.TooYoung > 0:
-		return text.Of(text.Warn, present.TooYoung(b.view.TooYoung, b.view.Question.OlderThan))
+	case b.view.TooYoung > 0 || b.view.YoungDeletions > 0 && b.front == b.tabFor(keymap.AllTab):
+		return text.Of(text.Warn, present.TooYoung(b.view.TooYoung+b.view.YoungDeletions, b.view.Question.OlderThan))
 	case len(b.view.BlindSpots) > 0:
 		return text.Of(text.Warn, fmt.Sprintf("%s, as far as can be seen (%s: blind spots).", b.front.nothing(), b.keyFor(keymap.BlindSpots)))
 	case !b.view.Status.StaleSince.IsZero():
@@ -152,7 +158,7 @@ func (b *browser) drawPane(p pane, s selection, width, height int, shared bool) 
 	}
 	if room := width - title.Width() - note.Width() - 7; s.subject.Name != "" {
 		name := text.Of(text.Strong, s.in.tagged(s.subject.String())).Shorten(room)
-		if p == whyPane && item != nil && item.State != "" && item.State != answer.Live {
+		if p == whyPane && item != nil && item.State != "" && (item.State != answer.Live || item.Resolved) {
 			if full := name.Add(text.Plain, "  ").Join(present.Standing(item, s.in.now())); full.Width() <= room {
 				name = full
 			}
@@ -206,9 +212,10 @@ func (b *browser) why(s selection, width, height int) (lines []text.Line) {
 	}
 	if s.item.State == answer.Gone {
 		lines = append(lines, text.Of(text.Good, "It is gone. This is the last answer from before it went."))
+	} else if s.item.Resolved {
+		lines = append(lines, text.Of(text.Good, "It is resolved. This is the last answer from before that."))
 	}
-	lines = text.Wrap(lines, width)
-	brief := present.Brief{Cause: s.cause, Number: s.number + 1, Of: len(s.causes), CopyKey: b.keyFor(keymap.Copy)}
+	lines, brief := text.Wrap(lines, width), b.brief(s)
 	// Beneath a long note the answer has to be scrolled to anyway, and is then better whole.
 	const leastHeight, usefulHeight = 4, 9
 	if room := height - len(lines); len(lines) <= 1 || room >= leastHeight {
@@ -217,13 +224,21 @@ func (b *browser) why(s selection, width, height int) (lines []text.Line) {
 	return append(lines, brief.Fit(width, usefulHeight)...)
 }
 
+func (b *browser) brief(s selection) present.Brief {
+	return present.Brief{Cause: s.cause, Path: s.path, Number: s.number + 1, Of: len(s.causes), CopyKey: b.keyFor(keymap.Copy)}
+}
+
 // facts are those of the subject itself.
 func (b *browser) facts(s selection) []text.Line {
 	focus := s.in.focus(s.subject)
-	if s.asked.Name == "" && b.trail.depth == 0 {
+	if s.asked.Name == "" && b.trail.depth == 0 && len(s.item.Alerts) == 0 {
 		return present.Facts(s.item, s.in.now())
 	} else if why := absence(focus); why != nil {
 		return why
 	}
-	return append([]text.Line{present.Health(focus)}, present.Facts(&focus.Item, s.in.now())...)
+	item, now := &focus.Item, s.in.now()
+	if b.trail.depth > 0 {
+		return append([]text.Line{present.Health(focus)}, present.Facts(item, now)...)
+	}
+	return slices.Concat([]text.Line{present.Health(focus)}, present.Path(item.Path), present.Leads(item, now), present.NotChecked(item), present.Facts(item, now))
 }

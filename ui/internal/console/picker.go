@@ -68,7 +68,7 @@ type foundMsg struct {
 }
 
 func newFinder(e *env) screen {
-	return &picker{env: e, title: "Find any object", query: newPrompt(e, "Find:", ""), kinds: []object.Kind{}, build: func(objects []located[*object.Object]) choices {
+	return &picker{env: e, title: "Find any object, or paste an alert", query: newPrompt(e, "Find:", ""), kinds: []object.Kind{}, build: func(objects []located[*object.Object]) choices {
 		labels := make([]string, len(objects))
 		for i, o := range objects {
 			labels[i] = text.Clean(o.in.tagged(o.value.String()))
@@ -226,6 +226,8 @@ func (p *picker) press(key tea.KeyMsg) tea.Cmd {
 	switch move := moves[key.Type]; {
 	case key.Type == tea.KeyEsc:
 		p.pop()
+	case key.Type == tea.KeyEnter && isAlert(p.query.Value()):
+		p.post(pastedMsg(p.query.Value()))
 	case key.Type == tea.KeyEnter:
 		p.accept()
 	case move != "":
@@ -255,11 +257,11 @@ func (p *picker) draw(width, height int) []text.Line {
 			line, style = text.Of(text.Selected, "›").Add(text.Plain, " "), text.Strong
 		}
 		name := text.Of(style, hit.Label).Highlight(func(offset int) bool { return slices.Contains(hit.Matched, offset) })
-		line = line.Join(name.Shorten(nameWidth).Fit(nameWidth + gap))
+		line = line.Join(name.Shorten(nameWidth).Fit(nameWidth + text.Gap))
 		if p.result.objects != nil {
 			in, o := p.result.objects[hit.At].in, p.result.objects[hit.At].value
 			health := in.view.Health[o.Key()]
-			line = line.Join(present.HealthState(health, o.Deletion != nil).Fit(len(answer.Progressing) + gap))
+			line = line.Join(present.HealthState(health, o.Deletion != nil).Fit(len(answer.Progressing) + text.Gap))
 			if health.State != answer.Healthy && health.Reason != "" {
 				line = line.Add(text.Plain, health.Reason+"  ")
 			}

@@ -50,6 +50,8 @@ type (
 	openMsg      located[object.Key]
 	namespaceMsg string
 	contextMsg   string
+	// pastedMsg is the text of a page.
+	pastedMsg string
 	// laterKeys are typed characters that wait until the one before them has had its effect.
 	laterKeys []rune
 )
@@ -81,6 +83,9 @@ type shared struct {
 	width, height int
 	// queue holds navigation until the present message is done. A tea.Cmd would let the next key overtake it.
 	queue []tea.Msg
+	// opened is when the console was, on the clock of root.
+	opened       time.Time
+	acknowledged []kube.Acknowledgement
 	// pressed is the name of the last key.
 	pressed string
 }

@@ -25,13 +25,14 @@ type selection struct {
 	causes []present.Alike
 	cause  present.Alike
 	number int
+	path   []answer.Hop
 	// subject is the object of the chain that the user has gone down to, and that keys act on.
 	subject object.Key
 }
 
 func (b *browser) selection() (s selection) {
 	selected := b.list().selected()
-	if selected == nil {
+	if selected == nil || selected.id == foldID {
 		return selection{in: b.env}
 	}
 	if s.in, s.item, s.subject = selected.in, selected.item, selected.key; s.item == nil {
@@ -50,8 +51,9 @@ func (b *browser) selection() (s selection) {
 		s.causes[s.number] = s.causes[s.number].Explained()
 	}
 	s.cause = s.causes[s.number]
-	// Only the answer about the selected object has the line from its log.
-	if focus := s.in.focus(selected.key); focus != nil && s.cause.Log.Container != "" {
+	// Only the answer about the selected object has the path, the suspect, and what other logs say.
+	if focus := s.in.focus(selected.key); focus != nil {
+		s.path = focus.Item.Path
 		if at := slices.IndexFunc(focus.Item.Causes, func(c answer.Cause) bool { return c.ID() == s.cause.ID() }); at >= 0 {
 			s.cause.Cause = &focus.Item.Causes[at]
 		}
@@ -82,7 +84,7 @@ func (b *browser) shown(s selection) *answer.Item {
 // pages are the screens that a key opens on the subject.
 var pages = map[keymap.Action]func(*env, object.Key) screen{
 	keymap.Finalizers: newInspector, keymap.Release: newInspector, keymap.YAML: newYAML, keymap.Describe: newDescription,
-	keymap.Logs: newLogs, keymap.Preflight: newPreflight,
+	keymap.Logs: newLogs, keymap.Follow: newFollowedLog, keymap.Previous: newPreviousLog, keymap.Preflight: newPreflight,
 }
 
 // act carries out the keys that concern the selection.
@@ -93,16 +95,22 @@ func (b *browser) act(action keymap.Action) tea.Cmd {
 		b.remediation(s)
 	case action == keymap.Run:
 		b.runStep(s)
+	case action == keymap.Acknowledge || action == keymap.AcknowledgeFor:
+		b.acknowledge(action == keymap.AcknowledgeFor)
+	case action == keymap.Reach:
+		b.askReach(s)
 	case action == keymap.Mark:
 		b.mark()
 	case action == keymap.Release && len(b.list().marks) > 0:
 		b.pushWrite("remove finalizers", func() screen { return newBulkRelease(b.list().markedIn, b.list()) })
-	case page == nil && action != keymap.Copy && action != keymap.Details && action != keymap.Report:
+	case page == nil && !slices.Contains([]keymap.Action{keymap.Copy, keymap.Details, keymap.Report, keymap.Pods}, action):
 		b.ignore()
 	case s.subject.Name == "":
 		b.warn("Nothing is selected.")
 	case page != nil:
 		b.push(page(s.in, s.subject))
+	case action == keymap.Pods:
+		b.showPods(s)
 	case action == keymap.Copy:
 		return b.copyStep(s)
 	case s.item == nil:

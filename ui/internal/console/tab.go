@@ -3,6 +3,8 @@ package console
 import (
 	"time"
 
+	tea "github.com/charmbracelet/bubbletea"
+
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/ui/internal/present"
 	"github.com/holdup/holdup/ui/internal/session"
@@ -19,7 +21,7 @@ type tab interface {
 	// answered reports whether a cluster's view is an answer to that.
 	answered(*session.View) bool
 	build() []row
-	columns() []column
+	columns() []text.Column
 	// nothing says, with no full stop, that the list is empty.
 	nothing() string
 }
@@ -31,6 +33,8 @@ type (
 	// captioned has a line above its list, and footnoted one after its last row.
 	captioned interface{ caption() text.Line }
 	footnoted interface{ footnote() string }
+	// fetcher reads something for itself, and is told of every message.
+	fetcher interface{ fetch(tea.Msg) tea.Cmd }
 	// newestFirst keeps the cursor on the first row until the user moves it.
 	newestFirst interface{ newestFirst() }
 )

@@ -25,10 +25,10 @@ func (t *causesTab) answered(v *session.View) bool {
 	return v.Question.Namespace == t.Question.Namespace
 }
 
-func (*causesTab) columns() []column {
-	return []column{
-		{heading: "ROOT CAUSE", share: 4}, {heading: "HOLDS UP", share: 2, lends: true}, {heading: "AGE", right: true}, {heading: "WHO"},
-		{heading: "TEAM", share: 1, from: 110}, {heading: "CODE", from: 160}, {heading: "NAMESPACE", share: 2, from: 180},
+func (*causesTab) columns() []text.Column {
+	return []text.Column{
+		{Heading: "ROOT CAUSE", Share: 4}, {Heading: "AFFECTS", Share: 2, Lends: true}, {Heading: "AGE", Right: true}, {Heading: "WHO"},
+		{Heading: "TEAM", Share: 1, From: 110}, {Heading: "CODE", From: 160}, {Heading: "NAMESPACE", Share: 2, From: 180},
 	}
 }
 
@@ -40,7 +40,7 @@ func (*stuckTab) nothing() string          { return "Nothing is stuck" }
 func (*stuckTab) more() string             { return "deletions that are not overdue" }
 
 func (t *stuckTab) build() []row {
-	return t.rowsOf(t.answering(t), func(v *session.View) (items, gone []answer.Item) { return v.Deletions, v.Gone })
+	return t.rowsOf(t.group(t.answering(t), func(v *session.View) [][]answer.Item { return [][]answer.Item{v.Deletions, v.Gone} }))
 }
 
 func (t *stuckTab) label() string {
@@ -66,22 +66,19 @@ func (*problemsTab) ask(*answer.Question) {}
 func (t *problemsTab) label() string      { return fmt.Sprintf("Problems (%d)", t.total(problems)) }
 
 func (t *problemsTab) build() []row {
-	return t.rowsOf(t.answering(t), func(v *session.View) (items, gone []answer.Item) { return v.Problems, nil })
+	return t.rowsOf(t.group(t.answering(t), func(v *session.View) [][]answer.Item { return [][]answer.Item{v.Problems, v.Resolved} }))
 }
 
-func (t *problemsTab) nothing() string {
-	// In a fleet, "in 2 of 3 clusters" may follow, and would seem to limit only the second half.
-	if t.total(deletions) == 0 && t.Fleet == nil {
-		return "Nothing is stuck, and there are no problems"
-	}
-	return "No problems"
-}
+func (*problemsTab) nothing() string { return "No problems" }
 
 func (t *causesTab) keeps(m present.Member) bool {
 	return t.filter.matches(m.Subject, func() []string {
 		fields := []string{m.Object.String(), m.Cluster}
 		if c := m.Cause; c != nil {
 			fields = append(fields, c.Title, string(c.Code), present.Who(c), string(c.Actor))
+			for _, link := range c.Chain {
+				fields = append(fields, link.Object.String())
+			}
 		}
 		for _, f := range m.Finalizers {
 			fields = append(fields, f.Name)
@@ -90,17 +87,27 @@ func (t *causesTab) keeps(m present.Member) bool {
 	})
 }
 
-// rowsOf takes from each cluster its items, oldest first, and those that went a moment ago.
-func (t *causesTab) rowsOf(clusters []*env, of func(*session.View) (items, gone []answer.Item)) (rows []row) {
-	grouper := present.Grouper{Keep: t.keeps}
-	anyGone := false
-	for _, c := range clusters {
-		items, gone := of(&c.view)
-		grouper.AddFrom(c.name, c.ahead, items)
-		grouper.AddFrom(c.name, c.ahead, gone)
-		anyGone = anyGone || len(gone) > 0
+// newAfter is when what is marked as new began at the earliest.
+func (s *shared) newAfter() time.Time {
+	if recently := s.root.now().Add(-present.NewTime); recently.Before(s.opened) {
+		return recently
 	}
-	groups := grouper.Groups()
+	return s.opened
+}
+
+// group takes some lists of each cluster, as far as the filter keeps their items.
+func (t *causesTab) group(clusters []*env, of func(*session.View) [][]answer.Item) []*present.Group {
+	grouper := present.Grouper{Keep: t.keeps, NewAfter: t.newAfter()}
+	for _, c := range clusters {
+		for _, items := range of(&c.view) {
+			grouper.AddFrom(c.name, c.ahead, items)
+		}
+	}
+	return grouper.Groups()
+}
+
+func (t *causesTab) rowsOf(groups []*present.Group) (rows []row) {
+	anyNew := slices.ContainsFunc(groups, func(g *present.Group) bool { return g.New > 0 })
 	switch t.order {
 	case byAge:
 		slices.SortStableFunc(groups, func(a, b *present.Group) int { return a.Since.Compare(b.Since) })
@@ -113,7 +120,7 @@ func (t *causesTab) rowsOf(clusters []*env, of func(*session.View) (items, gone 
 		level := t.levelOf(g.Title, len(groups) == 1)
 		rows = append(rows, row{
 			id: rowID{group: g.Title}, in: t.clusterNamed(g.Lead.Cluster), clusters: g.Clusters(), key: g.Lead.Object.Key(), item: g.Lead.Item, cause: g.Lead.Cause,
-			level: level, members: g.Members, cells: t.groupCells(g),
+			level: level, members: g.Members, cells: t.groupCells(g, anyNew), isNew: g.New > 0,
 		})
 		if level != openGroup {
 			continue
@@ -126,7 +133,7 @@ func (t *causesTab) rowsOf(clusters []*env, of func(*session.View) (items, gone 
 			slices.SortFunc(g.Members, func(a, b present.Member) int {
 				return cmp.Or(a.Object.Key().Compare(b.Object.Key()), strings.Compare(a.Cluster, b.Cluster))
 			})
-		} else if anyGone {
+		} else if slices.ContainsFunc(g.Members, func(m present.Member) bool { return m.Ended() || m.State != g.Members[0].State }) {
 			slices.SortStableFunc(g.Members, func(a, b present.Member) int {
 				return cmp.Or(strings.Compare(a.Cluster, b.Cluster), a.Since.Compare(b.Since), a.Object.Key().Compare(b.Object.Key()))
 			})
@@ -137,7 +144,7 @@ func (t *causesTab) rowsOf(clusters []*env, of func(*session.View) (items, gone 
 			rows = append(rows, row{
 				id: rowID{g.Title, m.Object.UID, m.Object.Name, m.Cluster + " " + m.Object.Namespace}, in: t.clusterNamed(m.Cluster),
 				key: m.Object.Key(), item: m.Item, cause: m.Cause, level: member,
-				cells: func(now time.Time) []text.Line { return memberCells(m, now) },
+				cells: func(now time.Time) []text.Line { return memberCells(m, anyNew, now) },
 			})
 		}
 	}
@@ -161,45 +168,32 @@ func (t *causesTab) followCursor(groups []*present.Group) {
 	}
 }
 
-func (t *causesTab) groupCells(g *present.Group) func(time.Time) []text.Line {
+func (t *causesTab) groupCells(g *present.Group, anyNew bool) func(time.Time) []text.Line {
 	room := max(20, t.width/5)
 	if t.Fleet != nil {
 		room = t.width / 7 // the cluster column takes the rest
 	}
-	counted := sync.OnceValues(func() (string, string) { return g.HoldsUp(room), g.Namespaces() })
+	counted := sync.OnceValues(func() (string, string) { return g.Affects(room), g.Namespaces() })
 	// A group may span clusters, so its age is on the common clock.
 	return func(time.Time) []text.Line {
-		holdsUp, namespaces := counted()
-		cells := []text.Line{text.Of(text.Plain, g.Title), text.Of(text.Plain, holdsUp), text.Of(text.Plain, present.AgeOf(g.Lead.Item, g.Since, t.now())), {}, {}, {}, text.Of(text.Faint, namespaces)}
+		affects, namespaces := counted()
+		cells := []text.Line{present.Marked(g.Novelty(), g.Title, anyNew, t.width), text.Of(text.Plain, affects), text.Of(text.Plain, present.AgeOf(g.Lead.Item, g.Since, t.now())), {}, {}, {}, text.Of(text.Faint, namespaces)}
 		if cause := g.Lead.Cause; cause != nil {
-			cells[3], cells[4], cells[5] = whoCell(cause), text.Of(text.Plain, cause.Team), text.Of(text.Faint, string(cause.Code))
+			cells[3], cells[4], cells[5] = present.WhoCell(cause), text.Of(text.Plain, cause.Team), text.Of(text.Faint, string(cause.Code))
 		}
-		if g.Lead.State == answer.Gone {
-			cells[0], cells[3] = cells[0].Restyle(text.Faint), goneCell
+		if g.Lead.Ended() && !slices.ContainsFunc(g.Members, func(m present.Member) bool { return !m.Ended() }) {
+			cells[0], cells[1] = present.Marked("", g.Title, anyNew, t.width).Restyle(text.Faint), text.Of(text.Good, "✓ resolved")
 		}
 		return cells
 	}
 }
 
-var goneCell = text.Of(text.Good, "✓ gone")
-
-func whoCell(cause *answer.Cause) text.Line {
+func memberCells(m *present.Member, anyNew bool, now time.Time) []text.Line {
+	name := present.Marked(map[bool]string{true: "NEW"}[m.New && !m.Ended()], m.Object.String(), anyNew, 0)
+	cells := []text.Line{name, {}, text.Of(text.Plain, present.AgeOf(m.Item, m.Since, now)), {}, {}, {}, {}}
 	switch {
-	case cause.Provisional:
-		return text.Of(text.Faint, "…")
-	case cause.Actor == answer.Operator:
-		return text.Of(text.Accent, "admin")
-	case cause.Actor == answer.User:
-		return text.Of(text.Warn, "owner")
-	}
-	return text.Of(text.Good, "nobody")
-}
-
-func memberCells(m *present.Member, now time.Time) []text.Line {
-	cells := []text.Line{text.Of(text.Plain, m.Object.String()), {}, text.Of(text.Plain, present.AgeOf(m.Item, m.Since, now)), {}, {}, {}, {}}
-	switch {
-	case m.State == answer.Gone:
-		cells[0], cells[3] = cells[0].Restyle(text.Faint), goneCell
+	case m.Ended():
+		cells[0], cells[1] = name.Restyle(text.Faint), text.Of(text.Good, "✓ ").Join(present.Standing(m.Item, now))
 	case m.State == answer.Terminating:
 		cells[1] = text.Of(text.Faint, "not overdue")
 	case m.Cause != nil && (m.Causes[0].Title != m.Cause.Title || m.Causes[len(m.Causes)-1].Title != m.Cause.Title):

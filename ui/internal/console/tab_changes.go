@@ -62,10 +62,10 @@ func (t *changesTab) footnote() string {
 	return ""
 }
 
-func (*changesTab) columns() []column {
-	return []column{
-		{heading: "OWNER", share: 3}, {heading: "AGE", right: true}, {heading: "BY", share: 2}, {heading: "MORE", right: true},
-		{heading: "CHANGE", share: 7, prose: true, below: true},
+func (*changesTab) columns() []text.Column {
+	return []text.Column{
+		{Heading: "OWNER", Share: 3}, {Heading: "AGE", Right: true}, {Heading: "BY", Share: 2}, {Heading: "MORE", Right: true},
+		{Heading: "CHANGE", Share: 7, Prose: true, Below: true},
 	}
 }
 

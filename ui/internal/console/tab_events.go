@@ -40,10 +40,10 @@ func (t *eventsTab) nothing() string {
 	return "No warnings"
 }
 
-func (*eventsTab) columns() []column {
-	return []column{
-		{heading: "OWNER", share: 2}, {heading: "REASON", share: 1}, {heading: "TYPE"}, {heading: "COUNT", right: true}, {heading: "LAST", right: true},
-		{heading: "MESSAGE", share: 5, prose: true, below: true},
+func (*eventsTab) columns() []text.Column {
+	return []text.Column{
+		{Heading: "OWNER", Share: 2}, {Heading: "REASON", Share: 1}, {Heading: "TYPE"}, {Heading: "COUNT", Right: true}, {Heading: "LAST", Right: true},
+		{Heading: "MESSAGE", Share: 5, Prose: true, Below: true},
 	}
 }
 

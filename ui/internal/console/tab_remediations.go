@@ -37,10 +37,10 @@ func (t *remediationsTab) label() string {
 	return fmt.Sprintf("Remediations (%d)", count)
 }
 
-func (*remediationsTab) columns() []column {
-	return []column{
-		{heading: "NODE", share: 2}, {heading: "STATE"}, {heading: "NEXT", share: 3}, {heading: "CHECK", share: 1, from: 100},
-		{heading: "SUMMARY", share: 6, prose: true, below: true},
+func (*remediationsTab) columns() []text.Column {
+	return []text.Column{
+		{Heading: "NODE", Share: 2}, {Heading: "STATE"}, {Heading: "NEXT", Share: 3}, {Heading: "CHECK", Share: 1, From: 100},
+		{Heading: "SUMMARY", Share: 6, Prose: true, Below: true},
 	}
 }
 

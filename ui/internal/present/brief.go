@@ -9,9 +9,10 @@ import (
 	"github.com/holdup/holdup/ui/internal/text"
 )
 
-// Brief is the short form of a cause: its chain, the cause, the fixes and their preconditions.
+// Brief is the short form of a cause: its path or chain, the cause, the suspect, the fixes and their preconditions.
 type Brief struct {
 	Cause Alike
+	Path  []answer.Hop
 	// Number counts from 1 to Of among the item's distinct causes.
 	Number, Of int
 	// CopyKey is named in place of a command that there is no room for.
@@ -22,10 +23,10 @@ type Brief struct {
 type detail struct {
 	evidence, spacious bool
 	steps              int
-	// The most lines for the chain, for the cause, and for the text of a step before the main one.
-	chain, cause, earlier int
+	// The most lines for the chain, and for the cause.
+	chain, cause int
 	// tight gives commands the whole width.
-	tight, noCommands, mainOnly bool
+	tight, noCommands bool
 }
 
 // MainStep is the first step that has a command and is no last resort, or else the first.
@@ -33,20 +34,26 @@ func MainStep(steps []answer.Step) int {
 	return max(0, slices.IndexFunc(steps, func(s answer.Step) bool { return (s.Command != "" || s.Action != nil) && !s.LastResort }))
 }
 
-// Fit returns the fullest form that fits, already wrapped. The main step's precondition is never cut.
+func (b Brief) mainSteps() int { return min(len(b.Cause.Next), MainStep(b.Cause.Next)+1) }
+
+// Needs is how many lines the answer takes up to its main step.
+func (b Brief) Needs(width int) int {
+	return len(b.draw(detail{steps: b.mainSteps(), chain: 2, tight: true}, width))
+}
+
+// Fit returns the fullest form that fits, already wrapped. The cause is the last to be cut, and the first step never is.
 func (b Brief) Fit(width, height int) (lines []text.Line) {
-	all, main := len(b.Cause.Next), min(len(b.Cause.Next), MainStep(b.Cause.Next)+1)
+	all := len(b.Cause.Next)
 	forms := []detail{{evidence: true, spacious: true, steps: all}, {spacious: true, steps: all}}
-	for steps := all; steps >= main; steps-- {
+	for steps := all; steps >= b.mainSteps(); steps-- {
 		forms = append(forms, detail{steps: steps, chain: 2}, detail{steps: steps, chain: 2, tight: true})
 	}
-	forms = append(forms,
-		detail{steps: main, chain: 1, cause: 3, tight: true},
-		detail{steps: main, chain: 1, cause: 2, earlier: 1, tight: true},
-		detail{steps: main, chain: 1, cause: 3, noCommands: true},
-		detail{steps: main, chain: 1, cause: 2, earlier: 1, noCommands: true},
-		detail{steps: main, chain: 1, cause: 2, noCommands: true, mainOnly: true},
-		detail{steps: main, chain: 1, cause: 1, noCommands: true, mainOnly: true})
+	for steps := b.mainSteps(); steps >= min(all, 1); steps-- {
+		forms = append(forms, detail{steps: steps, chain: 1, tight: true}, detail{steps: steps, chain: 1, noCommands: true})
+	}
+	for cause := 4; cause > 0; cause-- {
+		forms = append(forms, detail{steps: min(all, 1), chain: 1, cause: cause, noCommands: true})
+	}
 	for _, form := range forms {
 		if lines = b.draw(form, width); len(lines) > height {
 			continue
@@ -61,6 +68,16 @@ func (b Brief) Fit(width, height int) (lines []text.Line) {
 	return lines
 }
 
+// telling is the path up to where it breaks, less what is not known. It is empty where it would only repeat the cause.
+func (b Brief) telling() []answer.Hop {
+	for i, hop := range slices.Backward(b.Path) {
+		if hop.State == answer.HopBroken && !strings.Contains(hop.Text, b.Cause.Title) && !strings.Contains(hop.Text+".", b.Cause.Summary) {
+			return slices.DeleteFunc(slices.Clone(b.Path[:i+1]), func(hop answer.Hop) bool { return hop.State == answer.HopUnknown })
+		}
+	}
+	return nil
+}
+
 func (b Brief) draw(form detail, width int) (lines []text.Line) {
 	add := func(most int, more ...text.Line) { lines = append(lines, text.Clamp(more, width, most)...) }
 	space := func() {
@@ -68,8 +85,13 @@ func (b Brief) draw(form detail, width int) (lines []text.Line) {
 			add(0, text.Line{})
 		}
 	}
-	if form.spacious {
+	if path := b.telling(); form.spacious {
 		add(0, chainBlock(b.Cause, -1)...)
+		add(0, Path(path)...)
+	} else if len(path) > 0 {
+		for _, line := range Path(path[max(0, len(path)-form.chain):]) {
+			add(form.chain, line)
+		}
 	} else if len(b.Cause.Chain) > 1 { // the pane's title names the first link
 		add(form.chain, inlineChain(b.Cause.Cause, width, form.chain))
 	}
@@ -88,19 +110,15 @@ func (b Brief) draw(form detail, width int) (lines []text.Line) {
 		last := &lines[len(lines)-1]
 		*last = last.Fit(min(last.Width(), width-sure.Width())).Join(sure)
 	}
+	add(form.chain, Suspect(b.Cause.Cause)...)
 	for i, step := range b.Cause.Next[:form.steps] {
-		most := 0
-		if i < form.steps-1 {
-			if most = form.earlier; form.mainOnly {
-				continue
-			}
-		}
 		space()
-		add(most, stepHeading(b.Cause.Next, i))
+		add(0, stepHeading(b.Cause.Next, i))
 		add(0, precondition(step)...)
-		switch {
+		// A manifest in a command is not there to be read.
+		switch long := !form.evidence && len(step.Command) > 3*width; {
 		case step.Command == "":
-		case form.noCommands && i == form.steps-1 && !form.mainOnly && b.CopyKey != "":
+		case (long || form.noCommands && i == form.steps-1) && b.CopyKey != "":
 			add(1, label(text.Plain, "").Add(text.Faint, "Press "+b.CopyKey+" to copy the command."))
 		case form.noCommands:
 		case form.tight:

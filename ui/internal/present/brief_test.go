@@ -3,6 +3,7 @@ package present
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,14 +19,14 @@ func joined(lines []text.Line) string {
 	return strings.Join(all, " ")
 }
 
-// Nine lines of 78 cells are what the Why pane has at 80x24.
+// Thirteen lines of 78 cells are what the Why pane has at 80x24.
 func TestBriefFitsAndNeverCutsAPrecondition(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	words := func(word string, most int) string {
 		return strings.TrimSpace(strings.Repeat(word+" ", 1+random.IntN(most)))
 	}
 	for range 500 {
-		cause := &answer.Cause{Summary: words("summary", 80), Confidence: answer.Possible, Evidence: []string{words("evidence", 30)}}
+		cause := &answer.Cause{Summary: words("summary", 40), Confidence: answer.Possible, Evidence: []string{words("evidence", 30)}}
 		for i := range 2 + random.IntN(12) {
 			cause.Chain = append(cause.Chain, answer.Link{Object: answer.Ref{Kind: "Pod", Name: fmt.Sprint("link-", i)}, WaitsFor: words("waits", 9)})
 		}
@@ -36,11 +37,11 @@ func TestBriefFitsAndNeverCutsAPrecondition(t *testing.T) {
 			}
 			cause.Next = append(cause.Next, step)
 		}
-		lines := Brief{Cause: Alike{cause, 1}, Number: 1, Of: 1, CopyKey: "c"}.Fit(78, 9)
-		got, main := joined(lines), cause.Next[MainStep(cause.Next)]
-		for _, want := range []string{"link-0", fmt.Sprint("link-", len(cause.Chain)-1), "summary", "(possible)", main.Text + ".", main.OnlyIf + "."} {
-			if !strings.Contains(got, want) || len(lines) > 9 || strings.Contains(got, "undo") {
-				t.Fatalf("want %q, no undo and nine lines, got %d: %s", want, len(lines), got)
+		lines := Brief{Cause: Alike{cause, 1}, Number: 1, Of: 1, CopyKey: "c"}.Fit(78, 13)
+		got, main := joined(lines), cause.Next[0]
+		for _, want := range []string{"link-0", fmt.Sprint("link-", len(cause.Chain)-1), cause.Summary, "(possible)", main.Text + ".", main.OnlyIf + "."} {
+			if !strings.Contains(got, want) || len(lines) > 13 || strings.Contains(got, "undo") {
+				t.Fatalf("want %q, no undo and 13 lines, got %d: %s", want, len(lines), got)
 			}
 		}
 		for i, step := range cause.Next {
@@ -75,10 +76,40 @@ func TestGroups(t *testing.T) {
 	})
 	var got []string
 	for _, g := range grouper.Groups() {
-		got = append(got, fmt.Sprintf("%s: %s (%s)", g.Title, g.HoldsUp(30), g.Lead.Object))
+		got = append(got, fmt.Sprintf("%s: %s (%s)", g.Title, g.Affects(30), g.Lead.Object))
 	}
 	want := "node: 3 Pods, namespace/orders (Namespace orders); topics: 3 Topics (Topic a); webhook: topic/c (Topic c)"
 	if strings.Join(got, "; ") != want {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestWhatWaitsForAControllerJoinsTheCauseOfItsFailure(t *testing.T) {
+	operator, other := answer.Ref{Kind: "Deployment", Name: "operator"}, answer.Ref{Kind: "Deployment", Name: "other"}
+	down := func(name string, controller answer.Ref) answer.Item {
+		return answer.Item{Object: answer.Ref{Kind: "Namespace", Name: name}, Causes: []answer.Cause{{Code: answer.ControllerDown, Object: controller, Title: controller.Name + " is down"}}}
+	}
+	var grouper Grouper
+	grouper.Add([]answer.Item{down("a", operator), down("b", other), {Object: operator, Causes: []answer.Cause{{Code: answer.OutOfMemory, Object: operator, Title: "memory"}}}})
+	if groups := grouper.Groups(); len(groups) != 2 || groups[0].Title != "memory" || len(groups[0].Members) != 2 || groups[0].Lead.Object != operator {
+		t.Errorf("got %+v", groups)
+	}
+}
+
+func TestRankKeepsEveryGroupAndTheWidestInSight(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 500 {
+		var groups []*Group
+		for i := range 1 + random.IntN(30) {
+			harm := 1 + random.IntN(1<<random.IntN(8))
+			groups = append(groups, &Group{Title: fmt.Sprint(i), Harm: harm, newHarm: harm * random.IntN(2)})
+		}
+		widest := slices.MaxFunc(groups, func(a, b *Group) int { return a.Harm - b.Harm }).Harm
+		newest := slices.MaxFunc(groups, func(a, b *Group) int { return a.newHarm - b.newHarm }).newHarm
+		ranked := Rank(slices.Clone(groups))
+		inSight := slices.ContainsFunc(ranked[:min(len(ranked), FirstScreen)], func(g *Group) bool { return g.Harm == widest })
+		if !inSight || ranked[0].newHarm != newest || len(ranked) != len(groups) || slices.ContainsFunc(groups, func(g *Group) bool { return !slices.Contains(ranked, g) }) {
+			t.Fatalf("got %+v", ranked)
+		}
 	}
 }

@@ -13,6 +13,9 @@ import (
 const longKind = 9
 
 func shortKind(item *answer.Item) string {
+	if strings.HasSuffix(item.Object.Kind, "WebhookConfiguration") {
+		return "webhook"
+	}
 	if item.Subject != nil && len(item.Object.Kind) >= longKind {
 		for _, alias := range item.Subject.Type.Aliases {
 			if len(alias) < longKind {
@@ -69,8 +72,9 @@ func (k *ofKind) count() string {
 }
 
 // String reads "Pod shop/web" or "150 Pods: shop/a, shop/b, shop/c +147".
-func (k *ofKind) String() string {
-	const most = 3
+func (k *ofKind) String() string { return k.some(3) }
+
+func (k *ofKind) some(most int) string {
 	if len(k.refs) == 1 {
 		return k.refs[0].String()
 	}
@@ -116,4 +120,15 @@ func (t byKind) counts(most int) string {
 		return strings.Join(parts[:last], ", ") + " and " + parts[last]
 	}
 	return strings.Join(parts, "")
+}
+
+// KindsOf reads "3 Deployments, 1 Node and 12 other objects", with what weighs most first.
+func KindsOf(items []answer.Item) string {
+	const most = 6
+	var kinds byKind
+	for i := range items {
+		kinds.add(items[i].Object, typeOf(&items[i]))
+	}
+	slices.SortStableFunc(kinds, func(a, b *ofKind) int { return len(b.refs)*weight(b.refs[0].Kind) - len(a.refs)*weight(a.refs[0].Kind) })
+	return kinds.counts(most)
 }

@@ -68,7 +68,7 @@ func Suspect(cause *answer.Cause) []text.Line {
 	if s == nil {
 		return nil
 	}
-	when := "as it began"
+	when := "at the same time"
 	if cause.Since.Sub(s.At) >= time.Second {
 		when = Age(s.At, cause.Since) + " before"
 	}

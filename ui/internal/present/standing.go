@@ -11,6 +11,9 @@ import (
 
 // Standing reads "deleting 3h", "live" or "would hang".
 func Standing(item *answer.Item, now time.Time) text.Line {
+	if item.Resolved {
+		return text.Of(text.Good, "resolved")
+	}
 	switch item.State {
 	case answer.Stuck:
 		return text.Of(text.Bad, "stuck "+AgeOf(item, item.DeletionRequestedAt, now))

@@ -1,6 +1,7 @@
 package present
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -65,10 +66,21 @@ func Verdict(cause *answer.Cause, now time.Time) []text.Line {
 	return []text.Line{label(style, "CAUSE").Add(text.Plain, cause.Summary), line}
 }
 
+// Conjunction is "then" for a step that follows the one before, "or" for an alternative, and empty for the first.
+func Conjunction(steps []answer.Step, at int) string {
+	switch {
+	case at == 0:
+		return ""
+	case steps[at].Role == answer.Afterwards:
+		return "then"
+	}
+	return "or"
+}
+
 func stepHeading(steps []answer.Step, at int) text.Line {
 	name, style := "FIX", text.Good
 	if len(steps) > 1 {
-		name = fmt.Sprintf("FIX %d/%d", at+1, len(steps))
+		name = fmt.Sprintf("%s %d/%d", strings.ToUpper(cmp.Or(Conjunction(steps, at), name)), at+1, len(steps))
 	}
 	if steps[at].LastResort {
 		style = text.Bad

@@ -61,20 +61,17 @@ func Some(names []string, most int) string {
 	return strings.Join(names, ", ")
 }
 
-// Actor is who has to act as --actor spells it, for tables that scripts read. It adds their team if that is known.
-func Actor(cause *answer.Cause) string { return withTeam(string(cause.Actor), cause) }
-
-// Who is who has to act, for people, to whom "operator" means a program.
-func Who(cause *answer.Cause) string {
-	names := map[answer.Actor]string{answer.Operator: "cluster admin", answer.User: "workload owner", answer.Nobody: "nobody"}
-	return withTeam(names[cause.Actor], cause)
+// Actor is the word that people read. To them, "operator" means a program.
+func Actor(actor answer.Actor) string {
+	return cmp.Or(map[answer.Actor]string{answer.Operator: "admin", answer.User: "owner"}[actor], string(actor))
 }
 
-func withTeam(who string, cause *answer.Cause) string {
+// Who is who has to act, with their team if that is known.
+func Who(cause *answer.Cause) string {
 	if cause.Team != "" {
-		return who + " (" + cause.Team + ")"
+		return Actor(cause.Actor) + " (" + cause.Team + ")"
 	}
-	return who
+	return Actor(cause.Actor)
 }
 
 // Warning is an event in the line format that every view shares.

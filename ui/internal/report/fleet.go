@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 
-	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/ui/internal/present"
 )
 
@@ -15,7 +14,7 @@ type Part struct {
 }
 
 func (c Content) groups() []*present.Group {
-	var grouper present.Grouper
+	grouper := present.Grouper{NewAfter: c.At.Add(-present.NewTime)}
 	if c.Fleet == nil {
 		grouper.Add(c.Items)
 	}
@@ -26,22 +25,17 @@ func (c Content) groups() []*present.Group {
 }
 
 // clusters sums up a fleet. A cluster that did not answer has no zeros, which would read as an all-clear.
-func (w *writer) clusters(content Content, groups []*present.Group) {
+func (w *writer) clusters(groups []*present.Group) {
 	answered := 0
 	w.line("| Cluster | Observed at | Stuck deletions | Other problems |\n|---|---|---|---|")
-	for _, part := range content.Fleet {
+	for _, part := range w.Fleet {
 		if !part.Answered {
 			w.line("| %s | no full answer | unknown | unknown |", part.Cluster)
 			continue
 		}
 		answered++
-		stuck := 0
-		for i := range part.Items {
-			if part.Items[i].State == answer.Stuck {
-				stuck++
-			}
-		}
-		w.line("| %s | %s | %s | %s |", part.Cluster, present.Stamp(part.At), fmt.Sprint(stuck), fmt.Sprint(len(part.Items)-stuck))
+		stuck := countStuck(part.Items)
+		w.row(part.Cluster, present.Stamp(part.At), fmt.Sprint(stuck), fmt.Sprint(len(part.Items)-stuck))
 	}
-	w.line("\n%s of %s answered, with %s.", fmt.Sprint(answered), present.Count(len(content.Fleet), "cluster"), present.Count(len(groups), "root cause"))
+	w.line("\n%s of %s answered, with %s.", fmt.Sprint(answered), present.Count(len(w.Fleet), "cluster"), present.Count(len(groups), "root cause"))
 }

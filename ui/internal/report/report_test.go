@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/holdup/holdup/kube"
 	"github.com/holdup/holdup/model/answer"
 )
 
@@ -25,13 +26,14 @@ func TestACommandCannotCloseItsFence(t *testing.T) {
 	}
 }
 
-func TestAReportOpensWithASummary(t *testing.T) {
+func TestAReportTellsImpactCausesWritesAndWhatIsOpen(t *testing.T) {
 	stuck := func(kind, title string) answer.Item {
 		fix := answer.Step{Text: "Fix " + title, OnlyIf: "it is safe"}
 		return answer.Item{Object: answer.Ref{Kind: kind, Name: "a"}, State: answer.Stuck, Causes: []answer.Cause{{Title: title, Actor: answer.Operator, Next: []answer.Step{fix}}}}
 	}
-	summary, _, _ := strings.Cut(Markdown(Content{Items: []answer.Item{stuck("Topic", "small"), stuck("Namespace", "large")}}), "\n## 1.")
-	for _, want := range []string{"2 stuck deletions and 0 other problems, with 2 root causes", "| 1 | large | namespace/a |", "| cluster admin | Fix small, only if it is safe |"} {
+	writes := []kube.AuditLine{{Event: "released", User: "me", Object: answer.Ref{Kind: "Topic", Name: "b"}, Finalizer: "x/y"}}
+	summary := Markdown(Content{Items: []answer.Item{stuck("Topic", "small"), stuck("Namespace", "large")}, Writes: writes})
+	for _, want := range []string{"2 stuck deletions and 0 other problems, with 2 root causes", "| 1 | large | namespace/a |", "- Cause 2 (admin): Fix small, only if it is safe.", "| me | Topic b | Remove the finalizer x/y | released |"} {
 		if !strings.Contains(summary, want) {
 			t.Errorf("%q is missing from\n%s", want, summary)
 		}

@@ -58,7 +58,7 @@ func (l *loop) renewRows() {
 	view.Diagnosis = new(*view.Diagnosis)
 	view.Deletions = replaceRows(view.Deletions, renewed.Deletions, changed, func(item *answer.Item) time.Time { return item.DeletionRequestedAt })
 	view.Problems = replaceRows(view.Problems, renewed.Problems, renewed.Examined, func(item *answer.Item) time.Time { return item.Since })
-	view.Gone = l.gone(view, now)
+	l.addDeparted(&view, now)
 	l.last, l.rowsPauseEnd = view, time.Now().Add(max(rowsPause, pausePerCost*time.Since(began)))
 	replace(l.views, view)
 }

@@ -20,16 +20,15 @@ const (
 	minPause     = 10 * time.Millisecond
 	maxLatency   = 120 * time.Millisecond
 	routinePause = 30 * time.Second
-	// goneTTL is how long an object that has gone stays listed.
-	goneTTL = 5 * time.Second
 )
 
 // View is a diagnosis with the question that it answers.
 type View struct {
 	*answer.Diagnosis
 	Question answer.Question
-	// Gone are deletions that finished a moment ago, as they were last listed.
-	Gone []answer.Item
+	// Gone are the deletions that finished a moment ago, and Resolved the problems that cleared, as they were last listed.
+	// Until a settled diagnosis shows that it has cleared, an item of Resolved is not marked so.
+	Gone, Resolved []answer.Item
 	// Settled is set once nothing is pending, or only what a steady flow of new changes keeps adding.
 	Settled bool
 	Sync    Sync
@@ -111,16 +110,15 @@ type loop struct {
 	backlog  backlog
 	finished finished
 
-	// goneUntil holds, for each of last.Gone, when it stops being listed.
-	goneUntil []time.Time
-	lastNow   time.Time
+	gone, resolved departures
+	lastNow        time.Time
 	// pauseEnd is when the pause after the last diagnosis ends, and due when the next is to run.
 	pauseEnd, due time.Time
 	// loadingPauseEnd ends the longer pause that holds while lists still arrive, which leaves the processor to them.
-	loadingPauseEnd time.Time
-	timer           *time.Timer
-	started         time.Time
-	sawDeletion     bool
+	loadingPauseEnd     time.Time
+	timer               *time.Timer
+	started             time.Time
+	sawDeletion, loaded bool
 	// changedRows are to be renewed when rowsTimer fires, which is no sooner than rowsPauseEnd.
 	changedRows  map[object.Key]bool
 	rowsTimer    *time.Timer
@@ -202,7 +200,8 @@ func (l *loop) diagnose() {
 	}
 	view.Settled = !view.Pending || l.backlog.endless(view.Needs, &l.coverage)
 
-	view.Gone, view.Sync = l.gone(view, now), l.coverage.sync()
+	view.Sync = l.coverage.sync()
+	l.addDeparted(&view, now)
 	l.finished.recall(view.Focus)
 	l.last, l.lastNow, l.changedRows = view, now, nil
 	l.Source.Want(view.Needs)
@@ -217,34 +216,9 @@ func (l *loop) diagnose() {
 	if !view.ValidUntil.IsZero() && view.Status.Origin == object.Live && view.Status.StaleSince.IsZero() {
 		l.schedule(began.Add(max(view.ValidUntil.Sub(now)+time.Millisecond, cost+minPause)))
 	}
-	if len(l.goneUntil) > 0 {
-		l.schedule(l.goneUntil[0])
-	}
-}
-
-// gone keeps the deletions that have just finished. One that has only become unreadable is not among them.
-func (l *loop) gone(view View, now time.Time) []answer.Item {
-	if l.last.Diagnosis == nil || now.Before(l.lastNow) || view.Question.Namespace != l.last.Question.Namespace {
-		l.goneUntil = nil
-		return nil
-	}
-	expired := 0
-	for expired < len(l.goneUntil) && !time.Now().Before(l.goneUntil[expired]) {
-		expired++
-	}
-	gone := slices.Clone(l.last.Gone[expired:])
-	l.goneUntil = l.goneUntil[expired:]
-	known := len(gone)
-	listed := make(map[string]bool, len(view.Deletions))
-	for i := range view.Deletions {
-		listed[view.Deletions[i].Object.UID] = true
-	}
-	for i := range l.last.Deletions {
-		if item := &l.last.Deletions[i]; !listed[item.Object.UID] && l.model.Presence(item.Object, now) == answer.Absent {
-			gone, l.goneUntil = append(gone, *item), append(l.goneUntil, time.Now().Add(goneTTL))
-			gone[len(gone)-1].State = answer.Gone
+	for _, list := range []departures{l.gone, l.resolved} {
+		if len(list) > 0 {
+			l.schedule(list[0].until)
 		}
 	}
-	l.finished.add(gone[known:])
-	return gone
 }

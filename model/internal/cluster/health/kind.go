@@ -39,8 +39,8 @@ var withStatus = []string{
 // HasStatus reports whether a built-in kind can be other than ready.
 func HasStatus(kind object.Kind) bool { return slices.Contains(withStatus, kind.Name) }
 
-// definition returns the served version in the CRD of a type. It does not exist where that cannot be read.
-func definition(r *query.Reader, t *object.Type) gjson.Result {
+// Definition returns the served version in the CRD of a type. It does not exist where that cannot be read.
+func Definition(r *query.Reader, t *object.Type) gjson.Result {
 	crd, _ := r.GetFull(t.CRD())
 	if crd == nil {
 		return gjson.Result{}
@@ -55,7 +55,7 @@ func definition(r *query.Reader, t *object.Type) gjson.Result {
 // DeclaresStatus reports whether a kind's CRD shows that a controller answers: it prints a field of the status, or has
 // conditions by default. The status subresource shows nothing, since generators add it to every kind.
 func DeclaresStatus(r *query.Reader, t *object.Type) bool {
-	version := definition(r, t)
+	version := Definition(r, t)
 	status := version.Get("schema.openAPIV3Schema.properties.status")
 	return status.Get("default.conditions").Exists() || status.Get("properties.conditions.default").Exists() ||
 		slices.ContainsFunc(version.Get("additionalPrinterColumns").Array(), func(column gjson.Result) bool { return strings.HasPrefix(column.Get("jsonPath").Str, ".status") })
@@ -85,7 +85,7 @@ type descriptionKey struct{ kind *object.Type }
 
 func describe(r *query.Reader, t *object.Type) description {
 	return query.Memo(r, descriptionKey{t}, func(r *query.Reader) description {
-		version, d := definition(r, t), description{states: map[string][]string{}}
+		version, d := Definition(r, t), description{states: map[string][]string{}}
 		for _, column := range version.Get("additionalPrinterColumns").Array() {
 			path, named := column.Get("jsonPath").Str, words.OfLabel(column.Get("name").Str)
 			if m := printedCondition.FindStringSubmatch(path); m != nil && column.Get("priority").Int() == 0 {
