@@ -29,6 +29,7 @@ linters:
             - encoding/base64
             - embed
             - encoding/json
+            - encoding/pem
             - errors
             - fmt
             - compress/gzip
@@ -50,6 +51,7 @@ linters:
             - github.com/holdup/holdup/model
             - github.com/charmbracelet/x/ansi
             - github.com/go-logr/logr
+            - github.com/robfig/cron/v3
             - github.com/tidwall/gjson
             - go.yaml.in/yaml/v3
             - k8s.io/api/

@@ -73,6 +73,13 @@ func ReasonOf(err error) object.Reason {
 	return object.Unreachable
 }
 
+// PinContext writes the current context into the flags, so that a later change of the kubeconfig's does not count.
+func PinContext(flags *Flags) error {
+	config, err := conn.Load(flags, "")
+	flags.CurrentContext = config.Context
+	return err
+}
+
 // Contexts names the kubeconfig's contexts, without connecting.
 func Contexts(flags *Flags) []string {
 	names, _ := ReadContexts(flags)

@@ -3,8 +3,8 @@ package kube
 import (
 	"cmp"
 	"context"
-	"maps"
 	"reflect"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -70,8 +70,13 @@ func (p *prober) run(ctx context.Context, send func([]object.Change)) {
 			return
 		case requests = <-p.wanted:
 		case <-due.C:
-			// What is still wanted has been read again long before.
-			maps.DeleteFunc(known, func(_ object.Probe, last *probed) bool { return time.Since(last.began) > 10*probeTTL })
+			// A later question then waits for a new read, and is not answered from an old one.
+			for probe, last := range known {
+				if time.Since(last.began) > probeTTL && !slices.ContainsFunc(requests, func(r object.Request) bool { return r.Probe == probe }) {
+					delete(known, probe)
+					send([]object.Change{{At: p.now(), Expired: &probe}})
+				}
+			}
 		case reading := <-done:
 			// A report stands where its next read fails, so that causes do not flap.
 			last := known[reading.Probe]

@@ -26,6 +26,7 @@ type Replay struct {
 	dump   *dump.Dump
 	about  About
 	prober *prober
+	played *recording.Recording
 }
 
 //go:embed demo.holdup.gz
@@ -75,7 +76,7 @@ func OpenFiles(paths []string, options FileOptions) (*Replay, error) {
 }
 
 func play(t *recording.Recording, label string, unbounded bool) *Replay {
-	r := &Replay{player: recording.NewPlayer(t, unbounded), about: About{Context: t.Context, Label: label, Namespace: t.Namespace, Targets: t.Targets, kept: t.KeptFields}}
+	r := &Replay{player: recording.NewPlayer(t, unbounded), played: t, about: About{Context: t.Context, Label: label, Namespace: t.Namespace, Targets: t.Targets, kept: t.KeptFields}}
 	r.prober = newProber(r.Now, r.probe)
 	return r
 }
@@ -141,6 +142,13 @@ func (r *Replay) Playback() Playback { return r.player.Playback() }
 
 // Set moves the clock, within the recording, and sets how it runs.
 func (r *Replay) Set(at time.Time, speed float64, paused bool) { r.player.Set(at, speed, paused) }
+
+// At returns another replay of the same recording, which stands at that moment.
+func (r *Replay) At(moment time.Time) *Replay {
+	other := play(r.played, r.about.Label, false)
+	other.Set(moment, 1, true)
+	return other
+}
 
 // IsDump reports whether the replay holds one moment, and is no recording.
 func (r *Replay) IsDump() bool { return r.dump != nil }

@@ -49,7 +49,7 @@ type Model struct {
 // New returns a model that knows nothing yet.
 func New(settings Settings) *Model {
 	return &Model{store.New(), &engine.Config{
-		Systems: rules.All, Relations: rules.Relations(), Catalog: slices.Concat(settings.Catalog, rules.Catalog()),
+		Systems: rules.All, Alerts: rules.Alerts, Relations: rules.Relations(), Catalog: slices.Concat(settings.Catalog, rules.Catalog()),
 		Targets: settings.Targets, TeamLabel: settings.TeamLabel, ReadSecrets: settings.ReadSecrets,
 		Renderer: &action.Renderer{
 			Program: settings.Program, Kubeconfig: settings.Kubeconfig, Context: settings.Context, Server: settings.Server, Flags: settings.ConnectionFlags,

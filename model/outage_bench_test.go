@@ -56,8 +56,8 @@ func (g *generator) app(a deployed) {
 	}
 }
 
-func (g *generator) service(namespace, name string) {
-	g.labelled("v1", "Service", namespace, name, name, "", `,"spec":{"selector":{"app":"`+name+`"},"ports":[{"port":80}]}`)
+func (g *generator) service(name string) {
+	g.labelled("v1", "Service", "shop", name, name, "", `,"spec":{"selector":{"app":"`+name+`"},"ports":[{"port":80}]}`)
 }
 
 // nodes makes n of them, each with 20 Pods and room for so many more. The first fifth are the pool "old".
@@ -78,7 +78,7 @@ func (g *generator) policies(n int) {
 	for i := range n {
 		name, next := fmt.Sprint("app-", i), fmt.Sprint("app-", (i+1)%n)
 		g.app(deployed{namespace: "shop", name: name, env: calling(next), pods: 1, status: readyStatus})
-		if g.service("shop", name); i%5 < 2 {
+		if g.service(name); i%5 < 2 {
 			g.put("networking.k8s.io/v1", "NetworkPolicy", "shop", name, "",
 				`,"spec":{"podSelector":{"matchLabels":{"app":"`+next+`"}},"ingress":[{"from":[{"podSelector":{"matchLabels":{"app":"`+name+`"}}}]}]}`)
 		}
@@ -107,13 +107,13 @@ var outages = []struct {
 	{"Services that select nothing", 100, func(g *generator, n int) {
 		g.nodes(n/10, 0)
 		for i := range n {
-			g.service("shop", fmt.Sprint("lost-", i))
+			g.service(fmt.Sprint("lost-", i))
 		}
 	}, listProblems, problemsAtLeast(1)},
 	{"callers of one dead database", 200, func(g *generator, n int) {
 		g.nodes(1, 0)
 		g.app(deployed{namespace: "shop", name: "db", pods: 1, status: brokenStatus})
-		g.service("shop", "db")
+		g.service("db")
 		for i := range n {
 			g.app(deployed{namespace: "shop", name: fmt.Sprint("caller-", i), env: calling("db"), pods: 1, status: brokenStatus})
 			g.Logs[fmt.Sprint("caller-", i, "-0")] = "FATAL dial tcp db:80: connect: connection refused"
@@ -122,7 +122,7 @@ var outages = []struct {
 	{"routes to one workload at zero", 200, func(g *generator, n int) {
 		g.nodes(n/10, 0)
 		g.app(deployed{namespace: "shop", name: "web", status: readyStatus})
-		g.service("shop", "web")
+		g.service("web")
 		for i := range n {
 			g.put("networking.k8s.io/v1", "Ingress", "shop", fmt.Sprint("www-", i), "", `,"spec":{"defaultBackend":{"service":{"name":"web","port":{"number":80}}}}`)
 		}

@@ -15,6 +15,8 @@ type Change struct {
 	Coverage  *Coverage
 	Discovery *Discovery
 	Reading   *Reading
+	// Expired is a probe whose reading is old, and that nothing asks for.
+	Expired *Probe
 	// Reset forgets everything, as when a recording is wound back.
 	Reset bool
 }

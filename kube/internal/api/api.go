@@ -36,6 +36,8 @@ type Client struct {
 	intake         *model.Intake
 	// version is the last answer to /version.
 	version atomic.Pointer[string]
+	// wholeOnly is set once a proxy has shown that it passes no list of metadata alone.
+	wholeOnly atomic.Bool
 }
 
 // New builds the clients. They share one connection.
@@ -77,13 +79,18 @@ func (c *Client) Document(ctx context.Context, t *object.Type, namespace, name s
 // Documents lists a kind in a namespace as JSON. Without whole, it gets the metadata of the first few objects.
 func (c *Client) Documents(ctx context.Context, t *object.Type, namespace, labelSelector string, whole bool) ([]byte, error) {
 	const few = 50
-	request := At(c.whole.Get(), t, namespace).Param("labelSelector", labelSelector).SetHeader("Accept", jsonType)
-	if !whole || t.Kind == object.Secret {
-		request.Param("limit", strconv.Itoa(few)).SetHeader("Accept", jsonType+asMeta+"List")
-	}
-	result := request.Do(ctx)
-	list, _ := result.Raw()
-	return list, result.Error()
+	return throughProxy(c, Query{Type: t, Whole: whole && t.Kind != object.Secret}, func(q Query) ([]byte, error) {
+		request := At(c.whole.Get(), t, namespace).Param("labelSelector", labelSelector).SetHeader("Accept", jsonType)
+		if !whole || !q.Whole {
+			request.Param("limit", strconv.Itoa(few))
+		}
+		if !q.Whole {
+			request.SetHeader("Accept", jsonType+asMeta+"List")
+		}
+		result := request.Do(ctx)
+		list, _ := result.Raw()
+		return list, result.Error()
+	})
 }
 
 // Get gets one object with its body.
@@ -166,7 +173,9 @@ func (q Query) class() conn.Class {
 
 // List decodes a reply item by item, so that only trimmed objects are ever held.
 func (c *Client) List(ctx context.Context, q Query, options metav1.ListOptions, each func(*object.Object)) (metav1.ListMeta, error) {
-	body, err := c.request(q, options, "List").Stream(conn.As(ctx, q.class()))
+	body, err := throughProxy(c, q, func(q Query) (io.ReadCloser, error) {
+		return c.request(q, options, "List").Stream(conn.As(ctx, q.class()))
+	})
 	if err != nil {
 		return metav1.ListMeta{}, err
 	}
@@ -180,7 +189,7 @@ func (c *Client) Watch(ctx context.Context, q Query, options metav1.ListOptions)
 	options.Watch = true
 	class := q.class()
 	class.Stream, class.Bulk = true, false
-	return c.request(q, options, "").Watch(conn.As(ctx, class))
+	return throughProxy(c, q, func(q Query) (watch.Interface, error) { return c.request(q, options, "").Watch(conn.As(ctx, class)) })
 }
 
 // Convert trims an object from a watch.

@@ -32,9 +32,11 @@ func NewWriter(to io.Writer, header Header) (*Writer, error) {
 
 // Write adds changes.
 func (w *Writer) Write(changes []object.Change) error {
-	lines := make([]line, len(changes))
-	for i, c := range changes {
-		lines[i] = line{At: c.At, Listed: c.Listed, Put: store(c.Put), Fetched: store(c.Fetched), Gone: store(c.Gone), Coverage: c.Coverage, Discovery: c.Discovery, Reading: c.Reading}
+	lines := make([]line, 0, len(changes))
+	for _, c := range changes {
+		if c.Expired == nil { // a recording cannot read again
+			lines = append(lines, line{At: c.At, Listed: c.Listed, Put: store(c.Put), Fetched: store(c.Fetched), Gone: store(c.Gone), Coverage: c.Coverage, Discovery: c.Discovery, Reading: c.Reading})
+		}
 	}
 	return w.write(lines...)
 }

@@ -6,9 +6,10 @@ import (
 	"strings"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/query"
-	"github.com/holdup/holdup/model/internal/rules/alerts"
-	"github.com/holdup/holdup/model/internal/rules/builtin"
+	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -22,9 +23,9 @@ type alertAnswer struct {
 
 // cluster returns the object that stands for the whole cluster, whether or not it is visible.
 func (e *Engine) cluster() *object.Object {
-	return query.Memo(e.reader.Fork(), alerts.Cluster, func(r *query.Reader) *object.Object {
-		o, _ := r.Get(alerts.Cluster)
-		return cmp.Or(o, builtin.APIServer())
+	return query.Memo(e.reader.Fork(), fields.APIServer, func(r *query.Reader) *object.Object {
+		o, _ := r.Get(fields.APIServer)
+		return cmp.Or(o, common.APIServer())
 	})
 }
 
@@ -34,7 +35,7 @@ func (e *Engine) answerAlerts(keys []object.Key, alerted map[object.Key][]answer
 	for _, key := range keys {
 		var a alertAnswer
 		o, _ := e.reader.Fork().Get(key)
-		if key == alerts.Cluster && len(alerted) > 0 {
+		if key == fields.APIServer && len(alerted) > 0 {
 			o = e.cluster()
 		}
 		for _, alert := range alerted[key] {
@@ -42,10 +43,10 @@ func (e *Engine) answerAlerts(keys []object.Key, alerted map[object.Key][]answer
 			if slices.Contains(a.names, name) {
 				continue
 			}
-			var found alerts.Answer
+			var found rule.AlertAnswer
 			if a.names = append(a.names, name); o != nil {
 				c := e.newContext(o)
-				e.guard(func() { found = alerts.Explain(c, alert) })
+				e.guard(func() { found = e.config.Alerts.Explain(c, alert) })
 				e.record(e.nodeOf(o), c, found.Result)
 			}
 			if a.leads = append(a.leads, found.Leads...); !found.Accounted {

@@ -21,6 +21,7 @@ import (
 // Config is what stays the same from one diagnosis to the next.
 type Config struct {
 	Systems   []rule.System
+	Alerts    rule.Alerts
 	Relations relation.Table
 	Catalog   catalog.Catalog
 	Renderer  *action.Renderer

@@ -13,8 +13,6 @@ import (
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/store"
-	"github.com/holdup/holdup/model/internal/rules/alerts"
-	"github.com/holdup/holdup/model/internal/rules/builtin/routes"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -32,7 +30,7 @@ func (e *Engine) focusAll(q answer.Question) (all []answer.Focus) {
 			keys = append(keys, o.Key())
 		}
 		for _, alert := range q.Alerts {
-			key := alerts.Subject(e.reader.Fork(), alert)
+			key := e.config.Alerts.Subject(e.reader.Fork(), alert)
 			if alerted[key] = append(alerted[key], alert); len(alerted[key]) == 1 && !slices.Contains(q.Focus, key) {
 				keys = append(keys, key)
 			}
@@ -71,7 +69,7 @@ func (e *Engine) selected(q answer.Question) (objects []*object.Object) {
 		return objects
 	}
 	if len(kinds) == 0 {
-		kinds = slices.DeleteFunc(slices.Concat(network.Callers, []object.Kind{fields.ReplicaSet, object.Service, fields.Ingress, routes.HTTPRoute, routes.GRPCRoute, fields.Claim}), func(kind object.Kind) bool {
+		kinds = slices.DeleteFunc(slices.Concat(network.Callers, []object.Kind{fields.ReplicaSet, object.Service, fields.Ingress, fields.HTTPRoute, fields.GRPCRoute, fields.Claim}), func(kind object.Kind) bool {
 			return !r.Serves("", kind)
 		})
 	}
@@ -92,7 +90,7 @@ func (e *Engine) selected(q answer.Question) (objects []*object.Object) {
 func (e *Engine) focusOn(key object.Key, q answer.Question) answer.Focus {
 	r := e.reader.Fork()
 	o, presence := r.Get(key)
-	if key == alerts.Cluster && len(q.Alerts) > 0 {
+	if key == fields.APIServer && len(q.Alerts) > 0 {
 		o, presence = e.cluster(), answer.Found
 	}
 	focus := answer.Focus{Key: key, Presence: presence, Hidden: r.Why()}

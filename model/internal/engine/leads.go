@@ -10,15 +10,12 @@ import (
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/cluster/health"
-	"github.com/holdup/holdup/model/internal/cluster/provider"
 	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/engine/changes"
 	"github.com/holdup/holdup/model/internal/rule"
-	"github.com/holdup/holdup/model/internal/rules/alerts"
-	"github.com/holdup/holdup/model/internal/rules/builtin/drain"
 	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
@@ -35,7 +32,7 @@ const (
 func (e *Engine) addLeads(item *answer.Item) {
 	o, trace := item.Subject, rule.Trace{}
 	c := e.newContext(o)
-	if tell := e.kindRule(o.Type).Trace; tell != nil && o.Deletion == nil && o.Body != nil && o.Key() != alerts.Cluster {
+	if tell := e.kindRule(o.Type).Trace; tell != nil && o.Deletion == nil && o.Body != nil && o.Key() != fields.APIServer {
 		trace = tell(c)
 	}
 	passes := append([]*object.Object{o}, trace.Passes...)
@@ -131,16 +128,9 @@ func (e *Engine) controllerPod(c *rule.Context) (pod *object.Object) {
 		}
 	}
 	c.Aside(func(c *rule.Context) {
-		switch {
-		case o.Type.Kind == fields.Budget:
-			if selected, _ := relation.Selected(c.Reader, o); len(selected) > 0 {
-				pod = drain.OperatorOf(c, o, selected[0])
-			}
-		case o.Type.Kind == fields.Ingress:
-			if class := provider.ClassOf(c.Reader, o); class != nil && provider.OfClass(c.Reader, class) != nil {
-				all, _ := workload.Pods(c.Reader, provider.OfClass(c.Reader, class))
-				pod = workload.Leader(all, nil)
-			}
+		switch find := e.kindRule(o.Type).Controller; {
+		case find != nil:
+			pod = find(c)
 		case !o.Type.BuiltIn():
 			pod = e.ReconcilerOf(c).Leader
 		}

@@ -53,6 +53,20 @@ type System struct {
 	Remediations func(*query.Reader) []answer.Remediation
 }
 
+// Alerts are the rules that lead from an alert to its object, and say what it adds to the diagnosis of that.
+type Alerts struct {
+	Subject func(*query.Reader, answer.Alert) object.Key
+	Explain func(*Context, answer.Alert) AlertAnswer
+}
+
+// AlertAnswer is what an alert adds to the diagnosis of its object.
+type AlertAnswer struct {
+	Result
+	Leads []answer.Lead
+	// Accounted is set where the leads say why it fires, although nothing is broken.
+	Accounted bool
+}
+
 // Finalizer is the rule of one finalizer. The first that matches applies.
 type Finalizer struct {
 	// Names are patterns. Kind, if set, tells apart the owners of a shared name.
@@ -108,6 +122,8 @@ type Kind struct {
 	Asked Check
 	// Trace is likewise for the object that a person asks about.
 	Trace func(*Context) Trace
+	// Controller returns the Pod whose log tells of an object of a built-in kind, or nil.
+	Controller func(*Context) *object.Object
 }
 
 // Live is a rule for objects that are not being deleted. It does not run on a recording that lacks what it reads.

@@ -97,3 +97,6 @@ func SecretReads() (all reads.Set) {
 	}
 	return all
 }
+
+// Alerts answer for every system.
+var Alerts = rule.Alerts{Subject: alerts.Subject, Explain: alerts.Explain}

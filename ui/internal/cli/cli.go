@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/holdup/holdup/kube"
+	"github.com/holdup/holdup/ui/internal/session"
 	"github.com/holdup/holdup/ui/internal/text"
 )
 
@@ -72,6 +73,8 @@ type cli struct {
 	options
 	program string
 	running bool
+	// shared is set for one call of an agent. It returns the session that serves them all.
+	shared func() (*session.Session, error)
 	// code is the exit code of a command that did not fail.
 	code int
 }
@@ -116,7 +119,7 @@ func (c *cli) root() *cobra.Command {
 	c.addOutputFlags(root)
 	root.AddCommand(
 		c.stuckCommand(), c.whyCommand(), c.alertCommand(), c.reachCommand(), c.timelineCommand(), c.problemsCommand(), c.remediationsCommand(), c.preflightCommand(),
-		c.logsCommand(), c.fixCommand(), c.undoCommand(), c.releaseCommand(), c.reportCommand(), c.recordCommand(), c.serveCommand(), c.versionCommand(),
+		c.logsCommand(), c.fixCommand(), c.undoCommand(), c.releaseCommand(), c.reportCommand(), c.recordCommand(), c.serveCommand(), c.mcpCommand(), c.versionCommand(),
 	)
 	c.addCompletions(root)
 	return root

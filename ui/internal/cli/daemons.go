@@ -44,7 +44,8 @@ func (c *cli) record(ctx context.Context, path string, once, force bool) (err er
 	question.Deletions, question.Problems, question.Remediations, question.Warnings = true, true, true, true
 	question.ChangesSince, question.MaxChanged = defaultSince, mostRecordedChanges
 	s := c.start(ctx, recorder)
-	view, err := s.Settle(ctx, question)
+	s.Ask(question)
+	view, err := s.Next(ctx)
 	if ctx.Err() != nil && !once {
 		c.remark("holdup: interrupted before the cluster was loaded, so " + path + " holds only a part of it")
 		c.code = exitFailed

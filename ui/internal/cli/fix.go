@@ -137,7 +137,7 @@ func (s *subject) planFix(ctx context.Context, cause *answer.Cause, step answer.
 	if key := step.Action.Object.Key(); step.Action.Finalizer != "" && key != s.focus.Key {
 		question := s.view.Question
 		question.Focus = append(slices.Clone(question.Focus), key)
-		s.Ask(question)
+		s.view.Question, s.standing = question, false
 		if err := s.next(ctx); err != nil {
 			return nil, err
 		}

@@ -70,7 +70,7 @@ func (c *cli) prepareFleet(command *cobra.Command, args []string) (err error) {
 		}
 	}
 	switch name := command.Name(); {
-	case name == "serve" || name == "record":
+	case name == "serve" || name == "record" || name == "mcp":
 		return usageErrorf("%s does not take --contexts; run one for each cluster, with --context", name)
 	case (name == "timeline" || name == "report") && len(args) > 0:
 		return usageErrorf("%s of one object does not take --contexts; name its cluster with --context", name)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -32,13 +33,12 @@ func (f *causeFilter) addTo(command *cobra.Command) *cobra.Command {
 	command.Flags().StringSliceVar(&f.codes, "cause", nil, "only those with this cause `CODE`")
 	_ = command.RegisterFlagCompletionFunc("actor", cobra.FixedCompletions(actors[:3], cobra.ShellCompDirectiveNoFileComp))
 	_ = command.RegisterFlagCompletionFunc("cause", cobra.FixedCompletions(codes(), cobra.ShellCompDirectiveNoFileComp))
-	command.PreRunE = func(*cobra.Command, []string) error {
-		if err := spelled("--actor", f.actors, actors); err != nil {
-			return err
-		}
-		return spelled("--cause", f.codes, codes())
-	}
+	command.PreRunE = func(*cobra.Command, []string) error { return f.check() }
 	return command
+}
+
+func (f *causeFilter) check() error {
+	return cmp.Or(spelled("--actor", f.actors, actors), spelled("--cause", f.codes, codes()))
 }
 
 // spelled puts values into their proper letter case. A value that matches nothing would silently hide every finding.
@@ -94,19 +94,21 @@ func (c *cli) problemsCommand() *cobra.Command {
 	var began since
 	command := filter.addTo(&cobra.Command{
 		Use: "problems", Short: "List the root causes of what is failing, the new and the wide first", Args: cobra.NoArgs,
-		RunE: c.runs(func(ctx context.Context, _ []string) error {
-			question := c.question()
-			question.Problems = true
-			view, err := knownNamespace(c.ask(ctx, question))
-			if err != nil {
-				return err
-			}
-			items := began.recent(filter.apply(view.Problems), func(of answer.Ref) time.Time { return c.clock(view, of) })
-			return emit(c, view, items, len(items) > 0, func() error { return c.problemTable(view, items, "No problems.") })
-		}),
+		RunE: c.runs(func(ctx context.Context, _ []string) error { return c.problems(ctx, filter, began) }),
 	})
 	began.addTo(command, "only what began in this `DURATION`")
 	return c.addOutputFlags(command)
+}
+
+func (c *cli) problems(ctx context.Context, filter causeFilter, began since) error {
+	question := c.question()
+	question.Problems = true
+	view, err := knownNamespace(c.ask(ctx, question))
+	if err != nil {
+		return err
+	}
+	items := began.recent(filter.apply(view.Problems), func(of answer.Ref) time.Time { return c.clock(view, of) })
+	return emit(c, view, items, len(items) > 0, func() error { return c.problemTable(view, items, "No problems.") })
 }
 
 // problemTable prints allClear only where nothing is left out.
@@ -201,24 +203,26 @@ func (c *cli) itemTable(view session.View, items []answer.Item, grouped bool, em
 func (c *cli) remediationsCommand() *cobra.Command {
 	return c.addOutputFlags(&cobra.Command{
 		Use: "remediations", Short: "List the nodes that a NodeHealthCheck is concerned with, and what happens next", Args: cobra.NoArgs,
-		RunE: c.runs(func(ctx context.Context, _ []string) error {
-			view, err := c.ask(ctx, answer.Question{Remediations: true})
-			if err != nil {
-				return err
+		RunE: c.runs(func(ctx context.Context, _ []string) error { return c.remediations(ctx) }),
+	})
+}
+
+func (c *cli) remediations(ctx context.Context) error {
+	view, err := c.ask(ctx, answer.Question{Remediations: true})
+	if err != nil {
+		return err
+	}
+	return emit(c, view, view.Remediations, len(view.Remediations) > 0, func() error {
+		table := c.listing("NODE", "CHECK", "STATE", "NEXT", "REMEDIATIONS", "SUMMARY")
+		for _, r := range view.Remediations {
+			var made []string
+			for _, attempt := range r.Remediations {
+				made = append(made, attempt.Object.Kind+"/"+attempt.Object.Name)
 			}
-			return emit(c, view, view.Remediations, len(view.Remediations) > 0, func() error {
-				table := c.listing("NODE", "CHECK", "STATE", "NEXT", "REMEDIATIONS", "SUMMARY")
-				for _, r := range view.Remediations {
-					var made []string
-					for _, attempt := range r.Remediations {
-						made = append(made, attempt.Object.Kind+"/"+attempt.Object.Name)
-					}
-					table.add(r.Object.Cluster,
-						r.Object.Name, r.Check.Name, present.RemediationState(&r).String(), present.RemediationNext(&r, c.clock(view, r.Object)), strings.Join(made, ","), r.Summary,
-					)
-				}
-				return table.print(5, asFarAsSeen(view, "No node is unhealthy under a NodeHealthCheck."))
-			})
-		}),
+			table.add(r.Object.Cluster,
+				r.Object.Name, r.Check.Name, present.RemediationState(&r).String(), present.RemediationNext(&r, c.clock(view, r.Object)), strings.Join(made, ","), r.Summary,
+			)
+		}
+		return table.print(5, asFarAsSeen(view, "No node is unhealthy under a NodeHealthCheck."))
 	})
 }

@@ -26,7 +26,9 @@ type options struct {
 	readSecrets bool
 	ascii       bool
 	everywhere  bool
-	fleet       fleetOptions
+	// unattended keeps a login from prompting.
+	unattended bool
+	fleet      fleetOptions
 
 	demo     bool
 	from     []string
@@ -138,4 +140,9 @@ func (c *cli) width() int {
 func (c *cli) print(lines []text.Line) error { return c.painter().Print(c.Out, lines, c.width()) }
 
 // unfolds says how to ask for what a short answer has left out.
-func (*cli) unfolds() string { return "-o wide" }
+func (c *cli) unfolds() string {
+	if c.shared != nil {
+		return "the argument wide"
+	}
+	return "-o wide"
+}

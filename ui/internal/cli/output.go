@@ -112,16 +112,18 @@ func emitDocument[D any](c *cli, view session.View, doc D, findings bool, forPeo
 func (c *cli) remark(line string) { _, _ = fmt.Fprintln(c.Err, text.Clean(line)) }
 
 func (c *cli) blindSpots(spots []answer.BlindSpot) {
-	const most = 5
+	most := 5
 	if len(spots) == 0 {
 		return
+	} else if c.output == asWide {
+		most = len(spots)
 	}
 	c.remark(present.Count(len(spots), "blind spot") + ", which may hide more:")
 	for _, spot := range spots[:min(len(spots), most)] {
 		c.remark(present.BlindSpot(spot).String())
 	}
 	if len(spots) > most {
-		c.remark(fmt.Sprintf("* and %d more; -o yaml lists them all", len(spots)-most))
+		c.remark(fmt.Sprintf("* and %d more; %s lists them all", len(spots)-most, c.unfolds()))
 	}
 }
 

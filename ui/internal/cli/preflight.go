@@ -32,19 +32,8 @@ type preflightDocument struct {
 func (c *cli) preflightCommand() *cobra.Command {
 	var drain, together bool
 	var release, selector string
-	command := c.objectCommand("preflight", "Before a delete or a drain: what it would destroy and break, and the safe order", func(ctx context.Context, args []string) (err error) {
-		var view session.View
-		if release != "" {
-			view, err = c.preflightRelease(ctx, release)
-		} else if selector != "" {
-			view, err = c.preflightPool(ctx, selector, together)
-		} else {
-			view, err = c.preflightObject(ctx, args, drain)
-		}
-		if err != nil {
-			return err
-		}
-		return c.printPreflight(view)
+	command := c.objectCommand("preflight", "Before a delete or a drain: what it would destroy and break, and the safe order", func(ctx context.Context, args []string) error {
+		return c.preflight(ctx, args, selection{selector: selector, release: release}, drain, together)
 	})
 	command.Args = func(command *cobra.Command, args []string) error {
 		switch {
@@ -68,6 +57,22 @@ func (c *cli) preflightCommand() *cobra.Command {
 	return c.addOutputFlags(command)
 }
 
+func (c *cli) preflight(ctx context.Context, args []string, chosen selection, drain, together bool) (err error) {
+	var view session.View
+	switch {
+	case chosen.release != "":
+		view, err = c.preflightRelease(ctx, chosen.release)
+	case chosen.selector != "":
+		view, err = c.preflightPool(ctx, chosen.selector, together)
+	default:
+		view, err = c.preflightObject(ctx, args, drain)
+	}
+	if err != nil {
+		return err
+	}
+	return c.printPreflight(view)
+}
+
 func (c *cli) preflightObject(ctx context.Context, args []string, drain bool) (session.View, error) {
 	s, err := c.resolve(ctx, args, false, answer.Question{})
 	if err != nil {
@@ -77,10 +82,11 @@ func (c *cli) preflightObject(ctx context.Context, args []string, drain bool) (s
 	if drain && key.Kind != object.Node {
 		return session.View{}, usageErrorf("--drain goes with a Node, and %s is none", key)
 	}
-	if err = s.again(ctx, answer.Question{Preflight: key, Drain: drain}); err == nil && s.view.Impact == nil {
-		err = cmp.Or(ruleFault(s.view), fmt.Errorf("%s does not exist", key))
+	view, err := s.Settle(ctx, answer.Question{Namespace: s.view.Question.Namespace, Focus: []object.Key{key}, Preflight: key, Drain: drain})
+	if err == nil && view.Impact == nil {
+		err = cmp.Or(ruleFault(view), fmt.Errorf("%s does not exist", key))
 	}
-	return s.view, err
+	return view, err
 }
 
 func (c *cli) preflightPool(ctx context.Context, selector string, together bool) (session.View, error) {

@@ -19,35 +19,37 @@ func (c *cli) reachCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "reach FROM TO", Short: "Say whether a workload can reach a Service, a workload, a host name or an address; nothing is sent",
 		Example: "  holdup reach deployment/cart service/billing/ledger --port 8080", Args: cobra.ExactArgs(2), ValidArgsFunction: c.completeObject,
-		RunE: c.runs(func(ctx context.Context, args []string) error {
-			if _, err := names.Parse(args[:1]); err != nil {
-				return usageErrorf("%w", err)
-			}
-			if _, _, err := names.ParseReach(args[1], port); err != nil {
-				return usageErrorf("%w", err)
-			}
-			from, err := c.resolve(ctx, args[:1], false, c.question())
-			if err != nil {
-				return err
-			}
-			view, to, err := reach(ctx, from, args[1], port)
-			if err != nil {
-				return err
-			}
-			item := view.Reach
-			err = emit(c, view, []answer.Item{*item}, false, func() error { return c.print(present.Reach(item, to, view.ObservedAt)) })
-			if c.exitCode {
-				c.code = map[answer.Reachability]int{answer.Blocked: exitFindings, answer.MayBeReached: exitBlindSpots}[item.Verdict]
-			}
-			return err
-		}),
+		RunE: c.runs(func(ctx context.Context, args []string) error { return c.reach(ctx, args[0], args[1], port) }),
 	}
 	command.Flags().StringVar(&port, "port", "", "the port, as N or N/PROTOCOL; of a Service its own, and not the target's")
 	return c.addOutputFlags(command)
 }
 
-// reach finds the end of a call, in the caller's namespace unless it names one, and asks about the call.
-func reach(ctx context.Context, from subject, target, port string) (view session.View, to string, err error) {
+func (c *cli) reach(ctx context.Context, caller, target, port string) error {
+	if _, err := names.Parse([]string{caller}); err != nil {
+		return usageErrorf("%w", err)
+	}
+	if _, _, err := names.ParseReach(target, port); err != nil {
+		return usageErrorf("%w", err)
+	}
+	from, err := c.resolve(ctx, []string{caller}, false, c.question())
+	if err != nil {
+		return err
+	}
+	view, to, err := askReach(ctx, from, target, port)
+	if err != nil {
+		return err
+	}
+	item := view.Reach
+	err = emit(c, view, []answer.Item{*item}, false, func() error { return c.print(present.Reach(item, to, view.ObservedAt)) })
+	if c.exitCode {
+		c.code = map[answer.Reachability]int{answer.Blocked: exitFindings, answer.MayBeReached: exitBlindSpots}[item.Verdict]
+	}
+	return err
+}
+
+// askReach finds the end of a call, in the caller's namespace unless it names one, and asks about the call.
+func askReach(ctx context.Context, from subject, target, port string) (view session.View, to string, err error) {
 	name, q, err := names.ParseReach(target, port)
 	if q.From, to = from.focus.Key, q.Host; err == nil && !names.CanCall(q.From.Kind) {
 		err = usageErrorf("%s makes no calls: name a workload or a Pod", q.From)

@@ -25,14 +25,14 @@ func (c *cli) resolveOrRecall(ctx context.Context, args []string, question answe
 		return s, err
 	}
 	focus := absent.view.Focus[at]
-	replay.Set(focus.Item.Since.Add(-time.Nanosecond), 1, true)
+
 	question.Focus = []object.Key{focus.Key}
-	before, err := c.start(ctx, replay).Settle(ctx, question)
+	before, err := c.start(ctx, replay.At(focus.Item.Since.Add(-time.Nanosecond))).Settle(ctx, question)
 	if err != nil {
 		return s, err
 	}
 	if last := before.Focus[0]; last.Presence == answer.Found {
 		focus.Item, focus.Timeline.Events = session.WithLastAnswer(focus.Item, last.Item), last.Timeline.Events
 	}
-	return subject{absent.session, absent.view, &focus}, nil
+	return subject{Session: absent.session, view: absent.view, focus: &focus}, nil
 }

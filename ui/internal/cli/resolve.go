@@ -32,6 +32,8 @@ type subject struct {
 	*session.Session
 	view  session.View
 	focus *answer.Focus
+	// standing is set once the session follows the question.
+	standing bool
 }
 
 // resolve finds the object that the arguments name, and asks the question about it.
@@ -83,7 +85,7 @@ func find(ctx context.Context, s *session.Session, name names.Name, question ans
 	case 0:
 		return notFound(ctx, s, name, view)
 	case 1:
-		return subject{s, view, &view.Focus[found[0]]}, nil
+		return subject{Session: s, view: view, focus: &view.Focus[found[0]]}, nil
 	}
 	var choices []string
 	for _, i := range found {
@@ -168,11 +170,16 @@ func notFound(ctx context.Context, s *session.Session, name names.Name, view ses
 func (s *subject) again(ctx context.Context, question answer.Question) (err error) {
 	question.Focus, question.Namespace = []object.Key{s.focus.Key}, s.view.Question.Namespace
 	s.Ask(question)
+	s.standing = true
 	return s.next(ctx)
 }
 
 // next waits for the next answer about the object.
 func (s *subject) next(ctx context.Context) error {
+	if !s.standing {
+		s.Ask(s.view.Question)
+		s.standing = true
+	}
 	view, err := s.Next(ctx)
 	if err == nil {
 		s.view, s.focus = view, &view.Focus[slices.Index(view.Question.Focus, s.focus.Key)]

@@ -15,7 +15,7 @@ import (
 func (c *cli) open(ctx context.Context, follow bool) (kube.Source, error) {
 	if !c.replayed() {
 		return kube.Connect(ctx, kube.Options{
-			Flags: c.kube, Targets: c.targets, Follow: follow,
+			Flags: c.kube, Targets: c.targets, Follow: follow, Unattended: c.unattended,
 			AllowWrites: c.allowWrites, StateDir: settings.StateDir(), Catalog: c.settings.Finalizers, ReadSecrets: c.readSecrets,
 		})
 	}
@@ -63,16 +63,27 @@ func (c *cli) start(ctx context.Context, source kube.Source) *session.Session {
 	})
 }
 
-func (c *cli) session(ctx context.Context, follow bool) (*session.Session, error) {
+func (c *cli) session(ctx context.Context, follow bool) (s *session.Session, err error) {
+	connect := c.shared
+	if connect == nil {
+		connect = func() (*session.Session, error) { return c.connect(ctx, follow) }
+	}
+	if s, err = connect(); err != nil {
+		return nil, err
+	}
+	if skipped := s.Source.About().Skipped; skipped > 0 {
+		c.remark("Skipped " + present.Count(skipped, "file") + " with no Kubernetes objects.")
+	}
+	if s.Source.About().Undated && !c.output.isData() {
+		c.remark("The dump does not say when it was taken, so every age is a lower bound; --at TIME tells it.")
+	}
+	return s, nil
+}
+
+func (c *cli) connect(ctx context.Context, follow bool) (*session.Session, error) {
 	source, err := c.open(ctx, follow)
 	if err != nil {
 		return nil, err
-	}
-	if skipped := source.About().Skipped; skipped > 0 {
-		c.remark("Skipped " + present.Count(skipped, "file") + " with no Kubernetes objects.")
-	}
-	if source.About().Undated && !c.output.isData() {
-		c.remark("The dump does not say when it was taken, so every age is a lower bound; --at TIME tells it.")
 	}
 	return c.start(ctx, source), nil
 }

@@ -24,14 +24,18 @@ const (
 func (c *cli) timelineCommand() *cobra.Command {
 	var back since
 	command := c.objectCommand("timeline", "List what changed and who changed it, in the cluster, a namespace or one object", func(ctx context.Context, args []string) error {
-		if len(args) == 0 {
-			return c.changes(ctx, cmp.Or(time.Duration(back), defaultSince))
-		}
-		return c.objectTimeline(ctx, args, time.Duration(back))
+		return c.timeline(ctx, args, back)
 	})
 	command.Use, command.Args = "timeline [KIND/NAME]", atMostOneObject
 	back.addTo(command, "go back this `DURATION`; by default 1h, and for one object all the way")
 	return c.addOutputFlags(command)
+}
+
+func (c *cli) timeline(ctx context.Context, args []string, back since) error {
+	if len(args) == 0 {
+		return c.changes(ctx, cmp.Or(time.Duration(back), defaultSince))
+	}
+	return c.objectTimeline(ctx, args, time.Duration(back))
 }
 
 func atMostOneObject(command *cobra.Command, args []string) error {

@@ -102,6 +102,7 @@ func (g *gate) open() (open []*answer.Focus, done bool) {
 // wait reports changes as they come. With -o json or yaml they go to stderr, and one document ends it.
 func (g *gate) wait(ctx context.Context, s *session.Session, view session.View) error {
 	g.view, g.first, g.said = view, map[object.Key]answer.Item{}, map[object.Key]string{}
+	s.Ask(view.Question)
 	open, done := g.open()
 	if !done && !g.several && !g.output.isData() {
 		if err := g.print(append(present.Why(&open[0].Item, view.ObservedAt), text.Line{})); err != nil {

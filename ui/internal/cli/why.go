@@ -60,15 +60,10 @@ func (c *cli) whyCommand() *cobra.Command {
 		case g.failFast && g.until != goalReady:
 			return usageErrorf("--fail-fast needs --wait=ready")
 		}
-		question := c.question()
-		question.Logs, question.Volumes, g.cli = true, true, c
-		if all, _ := namesOf(args); chosen.ways() > 0 || len(all) > 1 {
-			return c.whySeveral(ctx, args, chosen, question, g)
-		}
-		return c.whyOne(ctx, args, question, g)
+		return c.why(ctx, args, chosen, g)
 	})
 	command.Use = "why KIND/NAME... | [KIND] -l SELECTOR | -f FILE | --helm-release NAME"
-	command.Args = func(command *cobra.Command, args []string) (err error) {
+	command.Args = func(_ *cobra.Command, args []string) (err error) {
 		switch {
 		case g.until == goalGone && (slices.Contains(args, string(goalReady)) || slices.Contains(args, string(goalGone))) && (len(args) != 2 || strings.Contains(args[0], "/")):
 			return errors.New("write it with an equals sign, as --wait=ready")
@@ -88,6 +83,15 @@ func (c *cli) whyCommand() *cobra.Command {
 	flags.StringArrayVarP(&chosen.files, "filename", "f", nil, "explain the objects of this manifest `FILE`, folder or -; may be repeated")
 	flags.StringVar(&chosen.release, "helm-release", "", "explain the objects of the Helm release of this `NAME`")
 	return c.addOutputFlags(command)
+}
+
+func (c *cli) why(ctx context.Context, args []string, chosen selection, g gate) error {
+	question := c.question()
+	question.Logs, question.Volumes, g.cli = true, true, c
+	if all, _ := namesOf(args); chosen.ways() > 0 || len(all) > 1 {
+		return c.whySeveral(ctx, args, chosen, question, g)
+	}
+	return c.whyOne(ctx, args, question, g)
 }
 
 func (c *cli) whyOne(ctx context.Context, args []string, question answer.Question, g gate) error {

@@ -82,8 +82,7 @@ func (s *shared) total(count func(*session.View) int) (sum int) {
 	return sum
 }
 
-func deletions(v *session.View) int { return len(v.Deletions) }
-func problems(v *session.View) int  { return len(v.Problems) }
+func problems(v *session.View) int { return len(v.Problems) }
 
 func (s *shared) clusterNamed(name string) *env {
 	return s.clusters[slices.IndexFunc(s.clusters, func(c *env) bool { return c.name == name })]

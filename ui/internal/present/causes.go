@@ -1,7 +1,6 @@
 package present
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,7 +32,7 @@ func Marked(mark, title string, room bool, width int) (line text.Line) {
 
 // CauseTable has one line for each root cause, in however many clusters it is found.
 func CauseTable(groups []*Group, now time.Time, width int) []text.Line {
-	const mostClusters, affectsRoom = 3, 40
+	const mostClusters, affectsRoom, wideRoom = 3, 40, 80
 	columns := []text.Column{
 		{Heading: "CLUSTERS"}, {Heading: "ROOT CAUSE", Share: 4}, {Heading: "AFFECTS", Share: 2, Lends: true}, {Heading: "AGE", Right: true}, {Heading: "WHO"},
 		{Heading: "CODE", From: 130}, {Heading: "NAMESPACE", Share: 1, From: 110},
@@ -41,9 +40,13 @@ func CauseTable(groups []*Group, now time.Time, width int) []text.Line {
 	anyNew := slices.ContainsFunc(groups, func(g *Group) bool { return g.New > 0 })
 	rows := make([][]text.Line, len(groups))
 	for i, g := range groups {
-		cause := g.Lead.Cause
+		// With room to spare, the object is named as why takes it.
+		cause, affects := g.Lead.Cause, g.members(wideRoom)
+		if width > 0 {
+			affects = g.Affects(min(affectsRoom, width/4))
+		}
 		rows[i] = []text.Line{
-			text.Of(text.Accent, strings.ReplaceAll(Some(g.Clusters(), mostClusters), ", ", ",")), Marked(g.Novelty(), g.Title, anyNew, width), text.Of(text.Plain, g.Affects(min(affectsRoom, cmp.Or(width/4, affectsRoom)))),
+			text.Of(text.Accent, strings.ReplaceAll(Some(g.Clusters(), mostClusters), ", ", ",")), Marked(g.Novelty(), g.Title, anyNew, width), text.Of(text.Plain, affects),
 			text.Of(text.Plain, AgeOf(g.Lead.Item, g.Since, now)), text.Of(text.Plain, Who(cause)), text.Of(text.Plain, string(cause.Code)), text.Of(text.Plain, g.Namespaces()),
 		}
 	}

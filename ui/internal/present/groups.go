@@ -244,12 +244,16 @@ func TitleOf(cause *answer.Cause) string {
 // Affects reads "20 Pods, ns/orders +3": the kinds that weigh most, as far as there is room, and how many other objects
 // there are.
 func (g *Group) Affects(room int) string {
+	if _, name, _ := strings.Cut(g.Lead.Object.String(), " "); len(g.Members) == 1 && g.Lead.Cause != nil && g.Lead.Cause.Object == g.Lead.Object && strings.Contains(g.Title, name) {
+		return "itself"
+	}
+	return g.members(room)
+}
+
+func (g *Group) members(room int) string {
 	type tally struct {
 		first *answer.Item
 		count int
-	}
-	if _, name, _ := strings.Cut(g.Lead.Object.String(), " "); len(g.Members) == 1 && g.Lead.Cause != nil && g.Lead.Cause.Object == g.Lead.Object && strings.Contains(g.Title, name) {
-		return "itself"
 	}
 	var kinds []tally
 	for _, m := range g.Members {

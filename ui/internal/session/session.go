@@ -40,26 +40,27 @@ type ask struct {
 	serial   int64
 }
 
-// Session runs the pipeline for one standing question.
+// Session runs the pipeline for one standing question, and for any number of requests.
 type Session struct {
 	Source kube.Source
 
-	changes chan []object.Change
-	asks    chan ask
-	views   chan View
-	serial  atomic.Int64
+	changes  chan []object.Change
+	asks     chan ask
+	requests chan *request
+	views    chan View
+	serial   atomic.Int64
 }
 
-// Start runs a session until the context ends. It diagnoses nothing before the first Ask.
+// Start runs a session until the context ends. It diagnoses nothing before the first question.
 func Start(ctx context.Context, source kube.Source, settings model.Settings) *Session {
-	s := &Session{Source: source, changes: make(chan []object.Change, 64), asks: make(chan ask, 1), views: make(chan View, 1)}
+	s := &Session{Source: source, changes: make(chan []object.Change, 64), asks: make(chan ask, 1), requests: make(chan *request), views: make(chan View, 1)}
 	go source.Run(ctx, func(changes []object.Change) {
 		select {
 		case s.changes <- changes:
 		case <-ctx.Done():
 		}
 	})
-	go (&loop{Session: s, model: model.New(settings)}).run(ctx)
+	go (&loop{Session: s, model: model.New(settings), warm: map[object.Scope]time.Time{}}).run(ctx)
 	return s
 }
 
@@ -79,12 +80,6 @@ func (s *Session) Ask(question answer.Question) { replace(s.asks, ask{question, 
 
 // Views yields the newest view. A slow reader misses views, never changes.
 func (s *Session) Views() <-chan View { return s.views }
-
-// Settle asks, and waits for an answer that lacks nothing that can still be fetched.
-func (s *Session) Settle(ctx context.Context, question answer.Question) (View, error) {
-	s.Ask(question)
-	return s.Next(ctx)
-}
 
 // Next waits for the next settled answer to the standing question.
 func (s *Session) Next(ctx context.Context) (View, error) {
@@ -109,6 +104,12 @@ type loop struct {
 	coverage coverage
 	backlog  backlog
 	finished finished
+	// watched is set once a watch has brought a change.
+	watched bool
+
+	// open are the requests that wait for the source. warm says when an answered one last rested on a scope.
+	open []*request
+	warm map[object.Scope]time.Time
 
 	gone, resolved departures
 	lastNow        time.Time
@@ -139,16 +140,24 @@ func (l *loop) run(ctx context.Context) {
 		case l.ask = <-l.asks:
 			l.schedule(time.Now())
 
+		case r := <-l.requests:
+			if l.drain(); !l.try(r) {
+				l.open = append(l.open, r)
+			}
+			l.want()
 		case <-l.rowsTimer.C:
 			l.renewRows()
 		case <-l.timer.C:
-			for range len(l.changes) {
-				l.apply(<-l.changes)
-			}
-			if l.due = (time.Time{}); l.ask.serial > 0 {
-				l.diagnose()
-			}
+			l.drain()
+			l.due = time.Time{}
+			l.diagnose()
 		}
+	}
+}
+
+func (l *loop) drain() {
+	for range len(l.changes) {
+		l.apply(<-l.changes)
 	}
 }
 
@@ -171,7 +180,7 @@ func (l *loop) apply(changes []object.Change) {
 			l.noteRow(change)
 		}
 		l.coverage.apply(change)
-		l.backlog.watched = l.backlog.watched || change.Put != nil && !change.Listed
+		l.watched = l.watched || change.Put != nil && !change.Listed
 	}
 	// A recording's clock may stand, race or jump, so its source calls whenever it has moved.
 	if l.last.Diagnosis != nil && l.last.Status.Origin != object.Live {
@@ -185,7 +194,7 @@ func (l *loop) apply(changes []object.Change) {
 		l.schedule(time.Now())
 	case loaded && l.coverage.loading():
 		l.schedule(l.loadingPauseEnd)
-	case loaded && !l.last.Settled && !slices.ContainsFunc(changes, func(c object.Change) bool { return c.Listed }):
+	case loaded && (!l.last.Settled || len(l.open) > 0) && !slices.ContainsFunc(changes, func(c object.Change) bool { return c.Listed }):
 		l.schedule(time.Now())
 	default:
 		l.schedule(l.pauseEnd)
@@ -193,19 +202,12 @@ func (l *loop) apply(changes []object.Change) {
 }
 
 func (l *loop) diagnose() {
-	began, now := time.Now(), l.Source.Now()
-	view := View{Diagnosis: l.model.Diagnose(l.ask.question, now), Question: l.ask.question, serial: l.ask.serial}
-	if view.serial != l.last.serial || !view.Pending {
-		l.backlog = backlog{}
+	began := time.Now()
+	l.open = slices.DeleteFunc(l.open, l.try)
+	if l.ask.serial > 0 {
+		l.answerStanding()
 	}
-	view.Settled = !view.Pending || l.backlog.endless(view.Needs, &l.coverage)
-
-	view.Sync = l.coverage.sync()
-	l.addDeparted(&view, now)
-	l.finished.recall(view.Focus)
-	l.last, l.lastNow, l.changedRows = view, now, nil
-	l.Source.Want(view.Needs)
-	replace(l.views, view)
+	l.want()
 
 	cost := time.Since(began)
 	l.pauseEnd = time.Now().Add(max(minPause, min(8*cost, maxLatency-2*cost)))
@@ -213,8 +215,24 @@ func (l *loop) diagnose() {
 		l.pauseEnd = l.pauseEnd.Add(pausePerCost * cost)
 	}
 	l.loadingPauseEnd = time.Now().Add(max(minPause, min(8*cost, time.Since(l.started)/2, time.Second)))
+}
+
+func (l *loop) answerStanding() {
+	began, now := time.Now(), l.Source.Now()
+	view := View{Diagnosis: l.model.Diagnose(l.ask.question, now), Question: l.ask.question, serial: l.ask.serial}
+	if view.serial != l.last.serial || !view.Pending {
+		l.backlog = backlog{}
+	}
+	l.backlog.watched = l.watched
+	view.Settled = !view.Pending || l.backlog.endless(view.Needs, &l.coverage)
+	view.Sync = l.coverage.sync()
+	l.addDeparted(&view, now)
+	l.finished.recall(view.Focus)
+	l.last, l.lastNow, l.changedRows = view, now, nil
+	replace(l.views, view)
+
 	if !view.ValidUntil.IsZero() && view.Status.Origin == object.Live && view.Status.StaleSince.IsZero() {
-		l.schedule(began.Add(max(view.ValidUntil.Sub(now)+time.Millisecond, cost+minPause)))
+		l.schedule(began.Add(max(view.ValidUntil.Sub(now)+time.Millisecond, time.Since(began)+minPause)))
 	}
 	for _, list := range []departures{l.gone, l.resolved} {
 		if len(list) > 0 {

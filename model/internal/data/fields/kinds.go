@@ -36,6 +36,8 @@ var (
 	Endpoints             = object.Kind{Name: "Endpoints"}
 	IPAddress             = object.Kind{Group: "networking.k8s.io", Name: "IPAddress"}
 	Ingress               = object.Kind{Group: "networking.k8s.io", Name: "Ingress"}
+	HTTPRoute             = object.Kind{Group: GatewayGroup, Name: "HTTPRoute"}
+	GRPCRoute             = object.Kind{Group: GatewayGroup, Name: "GRPCRoute"}
 	IngressClass          = object.Kind{Group: "networking.k8s.io", Name: "IngressClass"}
 	Job                   = object.Kind{Group: "batch", Name: "Job"}
 	LimitRange            = object.Kind{Name: "LimitRange"}
@@ -63,3 +65,6 @@ var (
 	Volume                = object.Kind{Name: "PersistentVolume"}
 	VolumeAttachment      = object.Kind{Group: "storage.k8s.io", Name: "VolumeAttachment"}
 )
+
+// APIServer is the Service that stands for the control plane, and for the cluster as a whole.
+var APIServer = object.Key{Kind: object.Service, Namespace: "default", Name: "kubernetes"}

@@ -82,6 +82,8 @@ func (s *Store) Apply(change object.Change) (notable bool) {
 		s.discover(change.Discovery)
 	case change.Reading != nil:
 		s.readings[change.Reading.Probe] = change.Reading
+	case change.Expired != nil:
+		delete(s.readings, *change.Expired)
 	}
 	return true
 }

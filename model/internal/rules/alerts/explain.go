@@ -27,17 +27,9 @@ import (
 	"github.com/holdup/holdup/model/object"
 )
 
-// Answer is what an alert adds to the diagnosis of its object.
-type Answer struct {
-	rule.Result
-	Leads []answer.Lead
-	// Accounted is set where the leads say why it fires, although nothing is broken.
-	Accounted bool
-}
-
 type explainer struct {
 	*rule.Context
-	Answer
+	rule.AlertAnswer
 }
 
 func (x *explainer) lead(accounts bool, format string, args ...any) {
@@ -53,7 +45,7 @@ func (x *explainer) follow(what string, objects []*object.Object) {
 }
 
 // Explain answers the alerts of kubernetes-mixin that ask for more than the rules of their object's kind find.
-func Explain(c *rule.Context, alert answer.Alert) Answer {
+func Explain(c *rule.Context, alert answer.Alert) rule.AlertAnswer {
 	x := &explainer{Context: c}
 	c.EnsureBody(c.Object)
 	switch name := alert.Name(); {
@@ -71,7 +63,7 @@ func Explain(c *rule.Context, alert answer.Alert) Answer {
 		x.leader("kube-scheduler")
 	case strings.HasPrefix(name, "KubeControllerManager"):
 		x.leader("kube-controller-manager")
-	case strings.HasPrefix(name, "KubeProxy") && c.Object.Key() == Cluster:
+	case strings.HasPrefix(name, "KubeProxy") && c.Object.Key() == fields.APIServer:
 		x.lead(!c.HasGaps(), "no DaemonSet runs kube-proxy; a network plugin may have replaced it")
 	case strings.HasPrefix(name, "KubeProxy") && health.Of(c.Object).State == answer.Healthy:
 		x.lead(true, "it is ready, so the fault is in how it is scraped")
@@ -90,7 +82,7 @@ func Explain(c *rule.Context, alert answer.Alert) Answer {
 	case name == "KubePdbNotEnoughHealthyPods":
 		x.budget()
 	}
-	return x.Answer
+	return x.AlertAnswer
 }
 
 func (x *explainer) nodes() []*object.Object {

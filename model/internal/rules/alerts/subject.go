@@ -3,10 +3,12 @@ package alerts
 
 import (
 	"cmp"
-	"net"
+	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
+
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,9 +21,6 @@ import (
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/object"
 )
-
-// Cluster is the subject of an alert that names no object.
-var Cluster = object.Key{Kind: object.Service, Namespace: metav1.NamespaceDefault, Name: "kubernetes"}
 
 // Reads are what this package reads beyond the rules of the kinds.
 var Reads = reads.Optional(reads.Fields(object.Node, "status.addresses.address", "status.nodeInfo.kubeletVersion"))
@@ -70,7 +69,7 @@ func Subject(r *query.Reader, alert answer.Alert) object.Key {
 			return key
 		}
 	}
-	return Cluster
+	return fields.APIServer
 }
 
 // program is for the alerts about a part of Kubernetes, whose other labels are those of the scrape.
@@ -78,7 +77,7 @@ func (a labelsOf) program() object.Key {
 	system := object.Key{Kind: object.Lease, Namespace: metav1.NamespaceSystem}
 	switch name := a.Name(); {
 	case aboutCluster.MatchString(name):
-		return Cluster
+		return fields.APIServer
 	case strings.HasSuffix(name, "InstanceUnreachable") && !aboutNode.MatchString(name) && a.exists(a.key(object.Pod, a.get("pod"))):
 		return a.key(object.Pod, a.get("pod"))
 	case strings.HasPrefix(name, "KubeScheduler"):
@@ -86,12 +85,12 @@ func (a labelsOf) program() object.Key {
 	case strings.HasPrefix(name, "KubeControllerManager"):
 		system.Name = "kube-controller-manager"
 	case strings.HasPrefix(name, "KubeProxy"):
-		return cmp.Or(append(keysOf(provider.Of(a.Reader, "", provider.Proxy)), Cluster)...)
+		return cmp.Or(append(keysOf(provider.Of(a.Reader, "", provider.Proxy)), fields.APIServer)...)
 	case name == "CertManagerAbsent":
 		return a.anywhere(object.Key{Kind: fields.Deployment, Name: "cert-manager"})
 	}
 	if system.Name != "" && !a.exists(system) { // a managed control plane may show none
-		return Cluster
+		return fields.APIServer
 	}
 	return system
 }
@@ -126,9 +125,11 @@ func (a labelsOf) anyNode() object.Key {
 	if name := cmp.Or(a.get("node"), a.get("nodename")); name != "" {
 		return a.key(object.Node, name)
 	}
-	host, _, err := net.SplitHostPort(a.Alert["instance"])
-	if err != nil {
-		host = a.Alert["instance"]
+	host := a.Alert["instance"]
+	if _, name, _, valid := utilnet.SplitSchemeNamePort(host); valid {
+		host = name
+	} else if address, err := netip.ParseAddrPort(host); err == nil {
+		host = address.Addr().String()
 	}
 	all, _ := a.ListFull(object.Key{Kind: object.Node})
 	for _, node := range all {

@@ -11,6 +11,7 @@ import (
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rules/builtin/calls"
+	"github.com/holdup/holdup/model/internal/rules/builtin/drain"
 	"github.com/holdup/holdup/model/internal/rules/builtin/nodes"
 	"github.com/holdup/holdup/model/internal/rules/builtin/routes"
 	"github.com/holdup/holdup/model/internal/rules/builtin/scaling"
@@ -64,9 +65,10 @@ var System = rule.System{
 			Asked: failingContent, Health: contentHealth,
 		},
 		object.Service:     {Health: traffic.ServiceHealth, Asked: calls.Asked, Trace: calls.TraceService},
-		fields.Ingress:     {Health: routes.Health, Trace: routes.Trace},
-		routes.HTTPRoute:   {Health: routes.Health, Trace: routes.Trace},
-		routes.GRPCRoute:   {Health: routes.Health, Trace: routes.Trace},
+		fields.Budget:      {Controller: drain.Keeper},
+		fields.Ingress:     {Health: routes.Health, Trace: routes.Trace, Controller: routes.Leader},
+		fields.HTTPRoute:   {Health: routes.Health, Trace: routes.Trace},
+		fields.GRPCRoute:   {Health: routes.Health, Trace: routes.Trace},
 		fields.Gateway:     {Trace: routes.Trace},
 		fields.Claim:       {Trace: storage.TraceClaim},
 		fields.Quota:       {Trace: scaling.QuotaFigures},

@@ -24,9 +24,10 @@ type program struct {
 func (p program) String() string {
 	container := "name: app, image: web, ports: [{name: http, containerPort: 8080}], " + p.container
 	replicas, ready := 1, 0
-	if p.status == "" {
+	switch p.status {
+	case "":
 		replicas = 0
-	} else if p.status == serving {
+	case serving:
 		ready = 1
 	}
 	body := fmt.Sprintf("spec: {replicas: %d, selector: {matchLabels: {app: %s}}, template: {metadata: {labels: {app: %[2]s}}, spec: {containers: [{%s}], %s}}}, "+

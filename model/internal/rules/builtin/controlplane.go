@@ -19,8 +19,6 @@ import (
 	"github.com/holdup/holdup/model/object"
 )
 
-var apiServer = object.Key{Kind: object.Service, Namespace: metav1.NamespaceDefault, Name: "kubernetes"}
-
 // failingAPIServer returns the Service that stands for the control plane. Without etcd it may not have been read.
 func failingAPIServer(r *query.Reader, _ string) []*object.Object {
 	switch readiness := r.Readiness(); {
@@ -28,7 +26,7 @@ func failingAPIServer(r *query.Reader, _ string) []*object.Object {
 	case readiness.Reason != "":
 		r.RecordFailure("/readyz", readiness)
 	case len(readiness.FailingChecks) > 0:
-		return []*object.Object{cmp.Or(r.Store().Get(apiServer), APIServer())}
+		return []*object.Object{cmp.Or(r.Store().Get(fields.APIServer), common.APIServer())}
 	}
 	return nil
 }
@@ -54,11 +52,6 @@ func failingChecks(c *rule.Context) (r rule.Result) {
 		},
 	})
 	return r
-}
-
-// APIServer returns a stand-in for the Service of the control plane.
-func APIServer() *object.Object {
-	return &object.Object{Type: &object.Type{Kind: object.Service, Version: "v1", Resource: "services", Namespaced: true}, Namespace: apiServer.Namespace, Name: apiServer.Name, Body: &object.Body{JSON: []byte("{}")}}
 }
 
 func leaders(r *query.Reader, _ string) (leases []*object.Object) {

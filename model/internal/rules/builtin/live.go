@@ -20,9 +20,11 @@ import (
 
 // live are the rules of built-in objects that are not being deleted.
 var live = []rule.Live{
-	{Find: failingAPIServer, Applies: func(o *object.Object) bool { return o.Key() == apiServer }, Check: failingChecks, StopsCluster: true},
+	{Find: failingAPIServer, Applies: func(o *object.Object) bool { return o.Key() == fields.APIServer }, Check: failingChecks, StopsCluster: true},
 	{Find: leaders, Applies: isLeader, Check: lapsed, StopsCluster: true},
-	{Find: unseen, Applies: func(o *object.Object) bool { return o.Body == nil && o.ResourceVersion == "" && o.Key() != apiServer }, Check: byWarningAlone},
+	{Find: unseen, Applies: func(o *object.Object) bool {
+		return o.Body == nil && o.ResourceVersion == "" && o.Key() != fields.APIServer
+	}, Check: byWarningAlone},
 	{Reads: rollout.Reads, Find: rollout.Find, Applies: rule.Is(rollout.Replicated...), Check: rollout.Check},
 	reached(fields.Job, rollout.Reads, rollout.Job),
 	reached(fields.CronJob, rollout.Reads, rollout.CronJob),
@@ -40,8 +42,8 @@ var live = []rule.Live{
 	{Reads: traffic.ServiceReads, Find: traffic.Services, Applies: rule.Is(object.Service), Check: traffic.Service},
 	reached(object.Service, nil, calls.Exposed),
 	rule.ForKind(fields.Ingress, rule.Live{Reads: routes.Reads, Check: routes.Ingress}),
-	rule.ForKind(routes.HTTPRoute, rule.Live{Reads: routes.Reads, Check: routes.Route}),
-	rule.ForKind(routes.GRPCRoute, rule.Live{Reads: routes.Reads, Check: routes.Route}),
+	rule.ForKind(fields.HTTPRoute, rule.Live{Reads: routes.Reads, Check: routes.Route}),
+	rule.ForKind(fields.GRPCRoute, rule.Live{Reads: routes.Reads, Check: routes.Route}),
 	rule.ForKind(fields.Gateway, rule.Live{Check: routes.Gateway}),
 	{Reads: balancerReads, Find: balancers, Applies: rule.Is(object.Service), Check: balancerWithoutAddress, NeverFolded: true},
 

@@ -35,11 +35,12 @@ func DeadAPI(r *query.Reader, api *object.Object) (finding.Finding, bool) {
 		return finding.Finding{}, false
 	}
 	evidence := fields.Describe(available)
-	if r.WouldDelete(api.Peer(object.Service, service.Namespace, service.Name)) && !r.WouldDelete(api.Key()) {
+	switch {
+	case r.WouldDelete(api.Peer(object.Service, service.Namespace, service.Name)) && !r.WouldDelete(api.Key()):
 		evidence = "It would be left without its backend"
-	} else if r.Hypothetical() && backendOf(r, api, service).dead {
+	case r.Hypothetical() && backendOf(r, api, service).dead:
 		return foreseen(r, apiUnavailable(r, api.Key(), "It is an aggregated API", backendOf(r, api, service)), "Discovery would fail, and no namespace could finish deleting."), true
-	} else if available.Status != "False" {
+	case available.Status != "False":
 		return finding.Finding{}, false
 	}
 	return apiUnavailable(r, api.Key(), evidence, backendOf(r, api, service).given(r, available.Message)), true

@@ -97,11 +97,12 @@ func (k caller) callsOf(call *report.Call, tell bool) []named {
 			return []named{found}
 		}
 		// An error often gives a name and the address that it resolved to. Policies go by the one, and people by the other.
-		if outside == nil {
+		switch {
+		case outside == nil:
 			outside = &found
-		} else if a.IP().IsValid() && !outside.IP().IsValid() {
+		case a.IP().IsValid() && !outside.IP().IsValid():
 			outside.Way, outside.Port = found.Way, cmp.Or(outside.Port, a.Port)
-		} else if !a.IP().IsValid() && outside.IP().IsValid() {
+		case !a.IP().IsValid() && outside.IP().IsValid():
 			outside.Host = a.Host
 		}
 	}
@@ -194,8 +195,8 @@ func (k caller) unexplained(call named, failure report.Failure, line object.LogL
 		summary, fix = "What it calls has become ready since, so its next try may succeed.", "Wait for its next restart"
 	}
 	r.AddCause(finding.Finding{
-		Code: answer.DependencyUnreachable, Object: answer.RefTo(w), Discriminator: call.Address.String(), Confidence: answer.Likely, HealsAlone: heals,
-		Title: "Calls to " + call.Address.String() + " fail", Detail: "cannot reach " + call.Address.String(),
+		Code: answer.DependencyUnreachable, Object: answer.RefTo(w), Discriminator: call.String(), Confidence: answer.Likely, HealsAlone: heals,
+		Title: "Calls to " + call.String() + " fail", Detail: "cannot reach " + call.String(),
 		Text: func() finding.Text {
 			text := finding.Text{
 				Summary: fmt.Sprintf("%s cannot reach %s: the call %s. %s", w, call.Address, failure, summary),

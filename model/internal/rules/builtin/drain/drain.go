@@ -131,8 +131,8 @@ func KeptByOperator(budget, pod *object.Object) bool {
 	return slices.ContainsFunc(budget.Owners, custom) || slices.ContainsFunc(pod.Owners, custom)
 }
 
-// OperatorOf returns the Pod of the operator that keeps a budget, the one on the Node of the budget's Pod if there is one.
-func OperatorOf(c *rule.Context, budget, pod *object.Object) (operator *object.Object) {
+// operatorOf returns the Pod of the operator that keeps a budget, the one on the Node of the budget's Pod if there is one.
+func operatorOf(c *rule.Context, budget, pod *object.Object) (operator *object.Object) {
 	c.Aside(func(c *rule.Context) {
 		for _, owner := range slices.Concat(relation.Owners(c.Reader, budget), relation.Owners(c.Reader, pod)) {
 			if !owner.Type.BuiltIn() && operator == nil {
@@ -152,8 +152,16 @@ func WithOperatorsWord(c *rule.Context, cause finding.Finding, budget, pod *obje
 	if !KeptByOperator(budget, pod) || !c.Engine.Thorough() {
 		return cause
 	}
-	if lines := c.About(budget).ReadLogAbout(OperatorOf(c, budget, pod), ""); len(lines) > 0 {
+	if lines := c.About(budget).ReadLogAbout(operatorOf(c, budget, pod), ""); len(lines) > 0 {
 		return cause.Amend(func(text *finding.Text) { text.Summary += " Its operator logs: " + report.Summary(lines[0].Text) })
 	}
 	return cause
+}
+
+// Keeper returns the Pod of the operator that keeps a budget, or nil.
+func Keeper(c *rule.Context) *object.Object {
+	if selected, _ := relation.Selected(c.Reader, c.Object); len(selected) > 0 {
+		return operatorOf(c, c.Object, selected[0])
+	}
+	return nil
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
-	_ "time/tzdata"
+	_ "time/tzdata" // a CronJob names its time zone, which this machine may not know
 
 	"github.com/robfig/cron/v3"
 	batchv1 "k8s.io/api/batch/v1"

@@ -13,6 +13,8 @@ import (
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/cluster/network"
+	"github.com/holdup/holdup/model/internal/cluster/provider"
+	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
@@ -25,16 +27,10 @@ import (
 	"github.com/holdup/holdup/model/object"
 )
 
-// The routes of the Gateway API.
-var (
-	HTTPRoute = object.Kind{Group: fields.GatewayGroup, Name: "HTTPRoute"}
-	GRPCRoute = object.Kind{Group: fields.GatewayGroup, Name: "GRPCRoute"}
-)
-
 var routeFields = []string{"spec.rules.backendRefs.group,kind,namespace,name,port,weight", "spec.parentRefs.group,kind,namespace,name"}
 
 // Reads are the fields that the rules of this package read.
-var Reads = reads.All(calls.Reads, reads.Fields(HTTPRoute, routeFields...), reads.Fields(GRPCRoute, routeFields...),
+var Reads = reads.All(calls.Reads, reads.Fields(fields.HTTPRoute, routeFields...), reads.Fields(fields.GRPCRoute, routeFields...),
 	reads.Fields(fields.Ingress, "spec.defaultBackend.service", "spec.rules.http.paths.backend.service", "spec.ingressClassName", "spec.tls.secretName", "status.loadBalancer"))
 
 // backend is a Service's port, by number or by name.
@@ -194,4 +190,14 @@ func parentsOf(route *object.Object) (gateways []object.Key) {
 		}
 	})
 	return gateways
+}
+
+// Leader returns the leading Pod of an Ingress's controller, or nil.
+func Leader(c *rule.Context) *object.Object {
+	class := provider.ClassOf(c.Reader, c.Object)
+	if class == nil || provider.OfClass(c.Reader, class) == nil {
+		return nil
+	}
+	all, _ := workload.Pods(c.Reader, provider.OfClass(c.Reader, class))
+	return workload.Leader(all, nil)
 }
