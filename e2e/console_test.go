@@ -66,6 +66,8 @@ func TestConsoleKeys(t *testing.T) {
 	unhealthy := b.Pool(b.namespace, 2).Add(stage.Unreachable, time.Minute)
 	bystander := b.Create(stage.ConfigMap.In(b.namespace, "zucchini-recipes"), "data: {course: starter}")
 	console := b.watch()
+	console.await("2 ConfigMaps", "service/unserved")
+	console.press("1")
 	console.await(first.String(), second.String())
 
 	for _, visit := range []struct{ key, shows, back string }{
@@ -74,7 +76,7 @@ func TestConsoleKeys(t *testing.T) {
 		{"4", "no address is free", "1"},
 		{"y", "deletionTimestamp", terminal.Escape},
 		{"f", stage.HoldFinalizer, terminal.Escape},
-		{"?", "zoom", terminal.Escape},
+		{"?", "describe it", terminal.Escape},
 	} {
 		console.press(visit.key)
 		console.await(visit.shows)

@@ -114,8 +114,9 @@ func listFleet(t *testing.T, u *user, toUS *proxy.Proxy) {
 	}
 	wantText(t, table.stderr.String(), "No full answer from 1 of 3 clusters: prod-asia.", "@prod-asia (Unreachable)")
 	wantText(t, u.start(with(production, "remediations", "--exit-code")...).exits(exitBlind).stderr.String(), "as far as can be seen")
-	wantText(t, u.run(with(production, "timeline")...), "CLUSTER", prodEU, prodUS)
-	wantText(t, u.run(with(production, "report")...), "| prod-asia | no full answer |", "### In "+prodUS, "kubectl --context "+prodUS+" ", "kubectl --context "+prodEU+" ")
+	wantText(t, u.run(with(production, "timeline")...), "@"+prodEU, "@"+prodUS)
+	wantText(t, u.run(with(production, "report")...), "| prod-asia | no full answer |", `leftover \@`+prodUS)
+	wantText(t, u.run(with(production, "report", "-o", "wide")...), "### In "+prodUS, "kubectl --context "+prodUS+" ", "kubectl --context "+prodEU+" ")
 	u.start("problems", "--contexts", prodAsia).exits(exitFailed)
 
 	stuck := ask[answer.Item](u, with(production, "stuck")...)
@@ -150,6 +151,7 @@ func writeInFleet(t *testing.T, u *user, first, second site) {
 	console := u.open(with(production, "-n", first.namespace, "--allow-writes")...)
 	console.awaitHeader(regexp.MustCompile(`2 of 3 live, prod-asia down`))
 	console.await("prod-eu,prod-us", "2 ConfigMaps")
+	console.press("1")
 	console.press("m")
 	console.await("1 marked @prod-eu")
 	console.press("/", prodUS, terminal.Enter)

@@ -25,6 +25,7 @@ func TestIncidents(t *testing.T) {
 	t.Run("a complete dump agrees", func(t *testing.T) { testDumpAgrees(staged.bench(t)) })
 	t.Run("a recording agrees", func(t *testing.T) { testRecordingAgrees(staged.bench(t)) })
 	t.Run("only reads are sent", func(t *testing.T) { testOnlyReads(staged.bench(t)) })
+	t.Run("an access proxy hides only Secrets", func(t *testing.T) { testThroughAnAccessProxy(staged.bench(t)) })
 }
 
 func testCoverage(t *testing.T, expectations []stage.Expectation) {
@@ -98,7 +99,7 @@ func testLists(b *bench) {
 	}, stage.Expectation{
 		Command: with(stage.ListStuck, "--cause", string(answer.NodeUnreachable)), Object: replica, Hides: []string{claim},
 	})
-	for _, command := range [][]string{stage.ListStuck, with(stage.ListStuck, "-o", "wide"), {"--older-than", "0s"}, {"report", "--older-than", "0s"}} {
+	for _, command := range [][]string{stage.ListStuck, with(stage.ListStuck, "-o", "wide"), {"--older-than", "0s", "-o", "wide"}, {"report", "--older-than", "0s", "-o", "wide"}} {
 		output := b.run(command...)
 		wantText(t, output, replica.Name, claim, "worker-7")
 		wantNoText(t, output, "\x1b")

@@ -40,7 +40,7 @@ func TestTokenExpiresAndIsRenewed(t *testing.T) {
 		between.BreakWatches()
 		console.awaitHeader(stale)
 		console.press("?")
-		console.await("zoom")
+		console.await("describe it")
 		console.press(terminal.Escape)
 	}, func(console *screen) {
 		b.write("token", access.Token)

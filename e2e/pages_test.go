@@ -79,7 +79,7 @@ spec:
 
 func TestRealHelm(t *testing.T) {
 	t.Parallel()
-	plane := privateCluster(t, controlplane.Options{WithScheduler: true})
+	plane := privateCluster(t, controlplane.Options{Context: homeContext, WithScheduler: true})
 	for _, version := range []string{"3", "4"} {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
@@ -130,7 +130,7 @@ func TestGateForAFile(t *testing.T) {
 
 func TestABlockedCallIsFoundAndFixed(t *testing.T) {
 	t.Parallel()
-	b := privateCluster(t, controlplane.Options{WithScheduler: true}).bench(t)
+	b := privateCluster(t, controlplane.Options{Context: homeContext, WithScheduler: true}).bench(t)
 	standIn := b.Kubelet(b.Worker("n1", b.namespace, "2"))
 	t.Cleanup(standIn.Close)
 	_, db := b.Served(b.namespace, "db", "")
@@ -163,7 +163,7 @@ func TestABlockedCallIsFoundAndFixed(t *testing.T) {
 
 func TestPodsLookAsInKubectlWithTheirLogsOneKeyAway(t *testing.T) {
 	t.Parallel()
-	b := privateCluster(t, controlplane.Options{WithScheduler: true}).bench(t)
+	b := privateCluster(t, controlplane.Options{Context: homeContext, WithScheduler: true}).bench(t)
 	standIn := b.Kubelet(b.Worker("n1", b.namespace, "2"))
 	t.Cleanup(standIn.Close)
 	app, pod := b.Served(b.namespace, "cart", "name: second, image: second}, {")
@@ -188,7 +188,7 @@ func TestPodsLookAsInKubectlWithTheirLogsOneKeyAway(t *testing.T) {
 	kettles := b.Create(stage.Kind{APIVersion: "apiextensions.k8s.io/v1", Name: "CustomResourceDefinition"}.Named("kettles.example.com"), `spec: {group: example.com, scope: Namespaced,
 		names: {plural: kettles, kind: Kettle}, versions: [{name: v1, served: true, storage: true, additionalPrinterColumns: [{name: Heat, type: integer, jsonPath: .spec.heat}],
 		schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}`)
-	b.AwaitField(kettles, `status.conditions.#(type=="Established").status`, "True")
+	b.AwaitCondition(kettles, "Established")
 	b.Create(stage.Kind{APIVersion: "example.com/v1", Name: "Kettle"}.In(b.namespace, "red"), "spec: {heat: 1000000}")
 	console = b.watch()
 	console.press(":kettles", terminal.Enter)

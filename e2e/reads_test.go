@@ -3,12 +3,14 @@ package e2e
 import (
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/holdup/holdup/e2e/internal/proxy"
 	"github.com/holdup/holdup/e2e/internal/stage"
 	"github.com/holdup/holdup/e2e/internal/terminal"
+	"github.com/holdup/holdup/model/answer"
 )
 
 func testOnlyReads(b *bench) {
@@ -68,4 +70,34 @@ func wantOnlyMetadataOfSecrets(t *testing.T, requests []proxy.Request) {
 	if forSecrets == 0 {
 		t.Error("no request for Secrets went through the proxy")
 	}
+}
+
+func testThroughAnAccessProxy(b *bench) {
+	listed := func(command []string) (objects []string, blindSpots []answer.BlindSpot) {
+		document := ask[answer.Item](b.user, command...)
+		for _, item := range document.Items {
+			if item.Object.Kind != "Secret" {
+				objects = append(objects, item.Object.String())
+			}
+		}
+		return slices.Sorted(slices.Values(objects)), document.BlindSpots
+	}
+	direct, known := listed(stage.ListStuck)
+	between := b.throughProxy()
+	between.Inject(proxy.RefuseMetadata())
+	proxied, blindSpots := listed(stage.ListStuck)
+	if len(direct) < 10 || !slices.Equal(direct, proxied) {
+		b.t.Errorf("stuck lists\n%q\nand without the proxy\n%q", proxied, direct)
+	}
+	if blindSpots = slices.DeleteFunc(blindSpots, func(spot answer.BlindSpot) bool { return slices.Contains(known, spot) }); len(blindSpots) != 1 || blindSpots[0].Resource != "secrets" {
+		b.t.Errorf("the new blind spots are %+v", blindSpots)
+	}
+	wantText(b.t, b.run(stage.ListProblems...), "ImagePullFailing")
+	b.run("record", "--once", "saved")
+	wantNoText(b.t, b.read("saved"), stage.PasswordForms()...)
+
+	console := b.watch()
+	b.held("late")
+	console.await("late")
+	wantHarmless(b.t, between.Requests())
 }

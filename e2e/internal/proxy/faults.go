@@ -121,3 +121,12 @@ func LoseReply() Fault {
 func ReadsCollection(request *http.Request) bool {
 	return request.URL.Query().Has("resourceVersion") || request.URL.Query().Has("limit") || IsWatch(request.URL)
 }
+
+// RefuseMetadata answers a list or a watch of metadata alone as Teleport does, which cannot filter such a reply.
+func RefuseMetadata() Fault {
+	return Fault(func(writer http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		refuse(writer, apierrors.NewBadRequest("unexpected type received; got *v1.PartialObjectMetadataList"))
+	}).When(func(request *http.Request) bool {
+		return ReadsCollection(request) && strings.Contains(request.Header.Get("Accept"), "as=PartialObjectMetadata")
+	})
+}

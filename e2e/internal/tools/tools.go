@@ -134,3 +134,12 @@ func Helm(major string) (string, error) {
 	}
 	return filepath.Join(folder, "bin", "helm"), nil
 }
+
+// K9s returns the path of k9s.
+func K9s() (string, error) {
+	folder, err := cached("k9s", fromConda("k9s", "less"))
+	if err != nil {
+		return "", fmt.Errorf("install micromamba: %w", err)
+	}
+	return filepath.Join(folder, "bin", "k9s"), nil
+}

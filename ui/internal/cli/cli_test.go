@@ -62,6 +62,8 @@ func TestFailuresAreOneLine(t *testing.T) {
 		says string
 	}{
 		{"stuck", exitFailed, "no kubeconfig"},
+		{"mcp", exitFailed, "no kubeconfig"},
+		{"mcp --from -", exitUsage, "speaks on stdin"},
 		{"stuck --from nowhere.yaml", exitFailed, "nowhere.yaml: no such file"},
 		{"stuck --from cli.go", exitFailed, "cli.go"},
 		{"why pood/x DUMP", exitFailed, "did you mean pod"},

@@ -31,7 +31,8 @@ The commands in an answer are suggestions for a person to approve. holdup has ru
 func (c *cli) mcpCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "mcp", Short: "Serve the reading commands to an agent, as tools of the Model Context Protocol on stdin and stdout", Args: cobra.NoArgs,
-		RunE: c.runs(func(ctx context.Context, _ []string) error { return c.serveAgent(ctx) }),
+		PreRun: func(*cobra.Command, []string) { c.allowWrites, c.unattended = false, true },
+		RunE:   c.runs(func(ctx context.Context, _ []string) error { return c.serveAgent(ctx) }),
 	}
 }
 
@@ -47,7 +48,6 @@ func (c *cli) serveAgent(ctx context.Context) error {
 	if slices.Contains(c.from, "-") {
 		return usageErrorf("mcp speaks on stdin, so --from cannot read it")
 	}
-	c.allowWrites, c.unattended = false, true
 	var mutex sync.Mutex
 	var warm *session.Session
 	s := &toolServer{mcp.NewServer(&mcp.Implementation{Name: "holdup", Version: buildVersion()}, &mcp.ServerOptions{Instructions: instructions}), c,

@@ -224,7 +224,7 @@ func TestAnAcknowledgedCauseFoldsUntilItSpreadsOrReturns(t *testing.T) {
 	again := f.widget(7, true)
 	again.Deletion.Requested, again.ResourceVersion, d.Question.OlderThan = time.Now(), "2", 0
 	d.send(tickMsg{})
-	f.changes <- []object.Change{{Put: again}}
+	f.changes <- []object.Change{{Gone: f.widget(7, true)}, {Put: again}}
 	d.await("+1")
 
 	d.press("g A enter j A")

@@ -41,7 +41,7 @@ func CauseTable(groups []*Group, now time.Time, width int) []text.Line {
 	rows := make([][]text.Line, len(groups))
 	for i, g := range groups {
 		// With room to spare, the object is named as why takes it.
-		cause, affects := g.Lead.Cause, g.members(wideRoom)
+		cause, affects := g.Lead.Cause, tallied(g.Members, wideRoom)
 		if width > 0 {
 			affects = g.Affects(min(affectsRoom, width/4))
 		}

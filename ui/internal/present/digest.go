@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
@@ -34,13 +35,18 @@ type fold struct {
 // setUpTime is how long after its creation an object is still being set up.
 const setUpTime = 10 * time.Second
 
+// deliberate tells a new revision, a cordon and an edit by hand from what controllers write to any new object.
+func deliberate(h Happening) bool {
+	return h.Type == answer.Revision && h.From != "" || h.Reason == answer.Cordoned || h.Type == answer.Changed && strings.HasPrefix(h.By, "kubectl-")
+}
+
 func subjectOf(h Happening, created time.Time) subject {
 	switch {
 	case h.Type == answer.DeletionChange || h.Type == answer.FinalizerChange && h.To == "":
 		return removals
 	case styleOf(h.Transition) == text.Bad:
 		return failures
-	case h.Type == answer.Created, !h.At.Before(created) && h.At.Sub(created) < setUpTime && (h.Type != answer.Revision || h.From == "") && h.Reason != answer.Cordoned:
+	case h.Type == answer.Created, !h.At.Before(created) && h.At.Sub(created) < setUpTime && !deliberate(h):
 		return creations
 	case isEdit(h.Transition):
 		return edits

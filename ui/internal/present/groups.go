@@ -242,21 +242,28 @@ func TitleOf(cause *answer.Cause) string {
 }
 
 // Affects reads "20 Pods, ns/orders +3": the kinds that weigh most, as far as there is room, and how many other objects
-// there are.
+// there are. It leaves out the object that the title names.
 func (g *Group) Affects(room int) string {
-	if _, name, _ := strings.Cut(g.Lead.Object.String(), " "); len(g.Members) == 1 && g.Lead.Cause != nil && g.Lead.Cause.Object == g.Lead.Object && strings.Contains(g.Title, name) {
+	others := slices.DeleteFunc(slices.Clone(g.Members), func(m Member) bool {
+		if m.Cause == nil || m.Cause.Object != m.Object {
+			return false
+		}
+		_, name, _ := strings.Cut(m.Object.String(), " ")
+		return slices.Contains(strings.Fields(g.Title), name)
+	})
+	if len(others) == 0 {
 		return "itself"
 	}
-	return g.members(room)
+	return tallied(others, room)
 }
 
-func (g *Group) members(room int) string {
+func tallied(members []Member, room int) string {
 	type tally struct {
 		first *answer.Item
 		count int
 	}
 	var kinds []tally
-	for _, m := range g.Members {
+	for _, m := range members {
 		at := slices.IndexFunc(kinds, func(t tally) bool { return t.first.Object.Kind == m.Object.Kind })
 		if at < 0 {
 			at, kinds = len(kinds), append(kinds, tally{first: m.Item})
@@ -267,7 +274,7 @@ func (g *Group) members(room int) string {
 		return b.count*weight(b.first.Object.Kind) - a.count*weight(a.first.Object.Kind)
 	})
 	var words string
-	rest := len(g.Members)
+	rest := len(members)
 	for i, t := range kinds {
 		part := shortKind(t.first) + "/" + t.first.Object.Name
 		if t.count > 1 {

@@ -17,7 +17,7 @@ func (w *writer) brief(group *present.Group) {
 	cause := group.Lead.Cause.Explained()
 	var objects, chain []string
 	for _, m := range group.Members {
-		objects = append(objects, m.Object.String())
+		objects = append(objects, strings.TrimSuffix(m.Object.String()+" @"+m.Cluster, " @"))
 	}
 	for _, link := range cause.Chain {
 		chain = append(chain, link.Object.String())
