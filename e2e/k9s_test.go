@@ -23,7 +23,7 @@ func TestThePluginsWorkInK9s(t *testing.T) {
 	b.write("config/k9s/plugins/holdup.yaml", string(plugins))
 	b.write("config/k9s/config.yaml", "k9s: {skipLatestRevCheck: true}\n")
 	b.env[0] = strings.Replace(b.env[0], "=", "="+filepath.Dir(k9s)+string(os.PathListSeparator), 1)
-	b.env = append(b.env, "USER=test")
+	b.env = append(b.env, "USER=test", "TERMINFO="+filepath.Join(k9s, "../../share/terminfo"))
 	_, pod := b.Served(b.namespace, "cart", "")
 	b.Stall(pod, 0, "ImagePullBackOff", `Back-off pulling image "cart:9": not found`)
 	node := b.Node("a-"+b.namespace, stage.Unreachable)

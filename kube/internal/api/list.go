@@ -3,6 +3,7 @@ package api
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -53,6 +54,8 @@ const (
 	listMetadata = 1
 	listItem     = 2
 	itemMetadata = 1
+
+	metadataManagedFields, entryFields, fieldsRaw = 17, 7, 1
 )
 
 func readProtobufList(reader *bufio.Reader, q Query, each func(*object.Object)) (meta metav1.ListMeta, err error) {
@@ -115,7 +118,35 @@ func unmarshalItem(item []byte, meta *metav1.ObjectMeta) error {
 	if field != itemMetadata || size < 0 {
 		return errors.New("an item has no metadata")
 	}
-	return meta.Unmarshal(encoded)
+	// The sets in managedFields are most of the bytes, and are seldom read. They stay in the buffer, with no copy.
+	return unmarshalAround(encoded, meta.Unmarshal, metadataManagedFields, func(encoded []byte) error {
+		meta.ManagedFields = append(meta.ManagedFields, metav1.ManagedFieldsEntry{})
+		entry := &meta.ManagedFields[len(meta.ManagedFields)-1]
+		return unmarshalAround(encoded, entry.Unmarshal, entryFields, func(encoded []byte) error {
+			raw, err := fieldOf(encoded, fieldsRaw)
+			entry.FieldsV1 = &metav1.FieldsV1{Raw: raw} //nolint:staticcheck // The setter copies.
+			return err
+		})
+	})
+}
+
+// unmarshalAround gives the values of one field to apart, and the rest of a message to merge.
+func unmarshalAround(message []byte, merge func([]byte) error, field protowire.Number, apart func([]byte) error) error {
+	for at := 0; at < len(message); {
+		number, wireType, size := protowire.ConsumeField(message[at:])
+		if size < 0 {
+			return protowire.ParseError(size)
+		} else if number != field || wireType != protowire.BytesType {
+			at += size
+			continue
+		}
+		value, _ := protowire.ConsumeBytes(message[at+protowire.SizeTag(field):])
+		if err := cmp.Or(merge(message[:at]), apart(value)); err != nil {
+			return err
+		}
+		message, at = message[at+size:], 0
+	}
+	return merge(message)
 }
 
 func readHeader(reader *bufio.Reader) (field, size, length int, err error) {

@@ -171,7 +171,7 @@ func (l *loop) schedule(at time.Time) {
 func (l *loop) apply(changes []object.Change) {
 	notable, loaded, firstRow := false, true, false
 	for _, change := range changes {
-		loaded = loaded && (change.Listed || change.Coverage != nil || change.Discovery != nil)
+		loaded = loaded && (change.Listed || change.Coverage != nil || change.Discovery != nil || change.Reading != nil)
 		if change.Put != nil && change.Put.Deletion != nil && !l.sawDeletion {
 			firstRow, l.sawDeletion = true, true
 		}

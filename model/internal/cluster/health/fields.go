@@ -1,6 +1,7 @@
 package health
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"strings"
@@ -26,6 +27,9 @@ type field struct {
 func (f field) String() string { return f.Path + " is " + f.Value }
 
 func fieldsOf(o *object.Object) []field {
+	if o.Body == nil || !bytes.Contains(o.Body.JSON, []byte(`"states":`)) {
+		return nil // most have none, and decoding costs more than all other conventions
+	}
 	return object.As[struct{ Derived struct{ States []field } }](o).Derived.States
 }
 

@@ -148,7 +148,7 @@ func (f *finder) read(name, value string) {
 		}
 		return
 	}
-	isHost := namesHost.MatchString(name)
+	isHost := (!strings.Contains(value, " ") || strings.ContainsAny(value, ":=,.")) && namesHost.MatchString(name)
 	if !isHost && !strings.ContainsAny(value, ":=") && !strings.Contains(value, ".svc") || namesNoCall.MatchString(name) || mask.SecretName(name) {
 		return
 	}

@@ -9,6 +9,8 @@ import (
 	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -23,26 +25,37 @@ func (in *Intake) Decode(t *object.Type, document gjson.Result) (*object.Object,
 	return o, nil
 }
 
-// decodeMetadata takes managedFields, most of an object's bytes, apart itself, which spares them two more passes.
+// decodeMetadata reads in one pass what every object has, and managedFields, which are most of its bytes.
 func decodeMetadata(value gjson.Result) (*metav1.ObjectMeta, error) {
-	raw, managed := value.Raw, value.Get("managedFields")
-	if managed.Exists() {
-		start := managed.Index - value.Index
-		raw = raw[:start] + "null" + raw[start+len(managed.Raw):]
-	}
 	var meta metav1.ObjectMeta
-	if len(raw) > 0 {
-		if err := json.Unmarshal([]byte(raw), &meta); err != nil {
+	var rest []byte
+	value.ForEach(func(key, member gjson.Result) bool {
+		switch text := member.Type == gjson.String; {
+		case key.Str == "managedFields":
+			member.ForEach(func(_, entry gjson.Result) bool {
+				meta.ManagedFields = append(meta.ManagedFields, managedFieldsEntry(entry))
+				return true
+			})
+		case text && key.Str == "uid":
+			meta.UID = types.UID(strings.Clone(member.Str))
+		case text && key.Str == "resourceVersion":
+			meta.ResourceVersion = strings.Clone(member.Str)
+		case text && key.Str == "creationTimestamp" && !member.Time().IsZero():
+			meta.CreationTimestamp.Time = member.Time()
+		case key.Type == gjson.String:
+			rest = append(append(append(append(rest, ','), key.Raw...), ':'), member.Raw...)
+		}
+		return true
+	})
+	if len(rest) > 0 {
+		rest[0] = '{'
+		if err := json.Unmarshal(append(rest, '}'), &meta); err != nil {
 			return nil, err
 		}
 	}
 	if meta.Name == "" {
 		return nil, errors.New("no name")
 	}
-	managed.ForEach(func(_, entry gjson.Result) bool {
-		meta.ManagedFields = append(meta.ManagedFields, managedFieldsEntry(entry))
-		return true
-	})
 	return &meta, nil
 }
 
