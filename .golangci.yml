@@ -48,6 +48,8 @@ linters:
             - time
             - unicode
             - unique
+            - weak
+            - github.com/klauspost/compress/s2
             - github.com/holdup/holdup/model
             - github.com/charmbracelet/x/ansi
             - github.com/go-logr/logr

@@ -32,7 +32,7 @@ func manifest(o *object.Object) ([]byte, error) {
 	}
 	document := map[string]any{}
 	if o.Body != nil {
-		if err := json.Unmarshal(o.Body.JSON, &document); err != nil {
+		if err := json.Unmarshal([]byte(o.Body.JSON()), &document); err != nil {
 			return nil, err
 		}
 		delete(document, model.Derived)

@@ -142,5 +142,5 @@ func derivedFrom(secret *object.Object, err error) (*object.Reading, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &object.Reading{Derived: secret.Body.JSON}, nil
+	return &object.Reading{Derived: []byte(secret.Body.JSON())}, nil
 }

@@ -24,9 +24,10 @@ const (
 // deployed is a Deployment with its ReplicaSet and Pods. Status and place are those of the Pod with that number.
 type deployed struct {
 	namespace, name, env string
-	pods                 int
-	status               string
-	place                func(int) string
+	// milliCPU is what a Pod requests beyond one core.
+	pods, milliCPU int
+	status         string
+	place          func(int) string
 }
 
 func (g *generator) labelled(apiVersion, kind, namespace, name, label, owner, body string) {
@@ -39,7 +40,7 @@ func (g *generator) app(a deployed) {
 	owner := func(kind string) string {
 		return fmt.Sprintf(`,"ownerReferences":[{"apiVersion":"apps/v1","kind":%q,"name":%q,"uid":"%[1]s-%[3]s-%[2]s","controller":true}]`, kind, a.name, a.namespace)
 	}
-	containers, ready := `"containers":[{"name":"app","env":[`+a.env+`],"ports":[{"containerPort":80}],"resources":{"requests":{"cpu":"1"}}}]`, 0
+	containers, ready := `"containers":[{"name":"app","env":[`+a.env+`],"ports":[{"containerPort":80}],"resources":{"requests":{"cpu":"`+fmt.Sprint(1000+a.milliCPU)+`m"}}}]`, 0
 	if a.status == readyStatus {
 		ready = a.pods
 	}
@@ -102,6 +103,12 @@ var outages = []struct {
 		g.nodes(n/10, 0)
 		for i := range n / 10 {
 			g.app(deployed{namespace: "shop", name: fmt.Sprint("new-", i), pods: 10, status: pendingStatus, place: func(int) string { return "" }})
+		}
+	}, listProblems, problemsAtLeast(0.1)},
+	{"Pending Pods of workloads that all differ", 500, func(g *generator, n int) {
+		g.nodes(n/10, 0)
+		for i := range n / 10 {
+			g.app(deployed{namespace: "shop", name: fmt.Sprint("new-", i), pods: 10, milliCPU: i, status: pendingStatus, place: func(int) string { return "" }})
 		}
 	}, listProblems, problemsAtLeast(0.1)},
 	{"Services that select nothing", 100, func(g *generator, n int) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,8 +32,8 @@ func TestASiftedListKeepsOnlyTheBodiesOfTroubledPods(t *testing.T) {
 	for _, reply := range [][]byte{asJSON, asProtobuf} {
 		hasBody := map[string]bool{}
 		_, err := readList(bytes.NewReader(reply), QueryFor(pods.Type, object.Scope{Select: object.Troubled}), func(o *object.Object) {
-			if hasBody[o.Name] = o.Body != nil; o.Body != nil && (!bytes.Contains(o.Body.JSON, []byte("n1")) || bytes.Contains(o.Body.JSON, []byte("hunter2"))) {
-				t.Errorf("the body is %s", o.Body.JSON)
+			if hasBody[o.Name] = o.Body != nil; o.Body != nil && (!strings.Contains(o.Body.JSON(), "n1") || strings.Contains(o.Body.JSON(), "hunter2")) {
+				t.Errorf("the body is %s", o.Body.JSON())
 			}
 		})
 		if want := map[string]bool{"ready": false, "done": false, "pending": true, "looping": true}; err != nil || !maps.Equal(hasBody, want) {

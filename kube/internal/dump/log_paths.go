@@ -108,7 +108,7 @@ func (d *Dump) findRun(want logKey) (logKey, bool) {
 
 func (d *Dump) isWaiting(of logKey) bool {
 	return slices.ContainsFunc(d.pods[of.pod], func(pod *object.Object) bool {
-		return pod.Namespace == of.namespace && slices.ContainsFunc(containerStatuses(gjson.GetBytes(pod.Body.JSON, "status")), func(status gjson.Result) bool {
+		return pod.Namespace == of.namespace && slices.ContainsFunc(containerStatuses(gjson.Get(pod.Body.JSON(), "status")), func(status gjson.Result) bool {
 			return status.Get("name").Str == of.container && status.Get("state.waiting").Exists()
 		})
 	})

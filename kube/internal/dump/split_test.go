@@ -244,8 +244,8 @@ func FuzzRead(f *testing.F) {
 		}
 		for _, o := range objectsOf(d) {
 			document, kept := d.Document(o.Key())
-			if o.Name == "" || !json.Valid(o.Body.JSON) || kept != (o.Deletion != nil) || kept && !json.Valid(document) {
-				t.Fatalf("%s has body %s and document %s", o, o.Body.JSON, document)
+			if o.Name == "" || !json.Valid([]byte(o.Body.JSON())) || kept != (o.Deletion != nil) || kept && !json.Valid(document) {
+				t.Fatalf("%s has body %s and document %s", o, o.Body.JSON(), document)
 			}
 		}
 	})

@@ -118,7 +118,7 @@ func (r *reader) take(row []byte) error {
 			return errors.New("it has an object of no known kind")
 		}
 		if body := slot.from.Body; body != nil { // an earlier release hid fewer secrets
-			body.JSON = model.RedactJSON(body.JSON)
+			slot.from.Body = object.NewBody(string(model.RedactJSON([]byte(body.JSON()))), body.ResourceVersion)
 		}
 		slot.from.Type, *slot.to = t, slot.from.Object
 	}

@@ -46,7 +46,7 @@ func newFeed(stuck, healthy int) *feed {
 // widget makes objects that are the older, the lower their number.
 func (f *feed) widget(number int, stuck bool) *object.Object {
 	name := fmt.Sprintf("w%d", number)
-	o := &object.Object{Type: widgets, Namespace: "shop", Name: name, UID: name, Finalizers: []object.Finalizer{{Name: "example.com/keep"}}, Body: &object.Body{JSON: []byte("{}")}}
+	o := &object.Object{Type: widgets, Namespace: "shop", Name: name, UID: name, Finalizers: []object.Finalizer{{Name: "example.com/keep"}}, Body: object.NewBody("{}", "")}
 	if at := f.began.Add(-100*time.Hour + time.Duration(number)*time.Second); stuck {
 		o.Deletion = &object.Deletion{Requested: at, Deadline: at}
 	}
@@ -203,8 +203,8 @@ func BenchmarkProblemToFrame(b *testing.B) {
 	failing := func(number int) object.Change {
 		o := f.widget(number, false)
 		o.Finalizers, o.Created = nil, f.began.Add(-100*time.Hour+time.Duration(number)*time.Second)
-		o.Body.JSON = fmt.Appendf(nil, `{"status":{"conditions":[{"type":"Ready","status":"False","reason":"Failed","message":"access denied","lastTransitionTime":%q}]}}`,
-			o.Created.Format(time.RFC3339))
+		o.Body = object.NewBody(fmt.Sprintf(`{"status":{"conditions":[{"type":"Ready","status":"False","reason":"Failed","message":"access denied","lastTransitionTime":%q}]}}`,
+			o.Created.Format(time.RFC3339)), "")
 		return object.Change{Put: o}
 	}
 	all := make([]object.Change, waiting)

@@ -77,7 +77,7 @@ func (s source) Run(_ context.Context, send func([]object.Change)) {
 	send([]object.Change{
 		{Discovery: &object.Discovery{Types: []*object.Type{widgets}}},
 		{Put: &object.Object{
-			Type: widgets, Namespace: "a", Name: "w", UID: "w", Body: &object.Body{JSON: []byte("{}")},
+			Type: widgets, Namespace: "a", Name: "w", UID: "w", Body: object.NewBody("{}", ""),
 			Finalizers: []object.Finalizer{{Name: "example.com/keep"}}, Deletion: &object.Deletion{Requested: at, Deadline: at},
 		}},
 		{Coverage: &object.Coverage{Scope: object.Scope{Key: object.Key{Kind: widgets.Kind}}, State: state}},

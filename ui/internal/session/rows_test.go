@@ -42,7 +42,7 @@ func TestRenewedProblemsAgreeWithAWholeDiagnosis(t *testing.T) {
 			o.Owners = []object.Owner{{Kind: widgets.Kind, Name: owner, UID: owner}}
 		}
 		o.ResourceVersion = strconv.Itoa(random.Int())
-		o.Body = &object.Body{JSON: fmt.Appendf(nil, `{"status":{"state":%q}}`, cmp.Or(failure, "Ready")), ResourceVersion: o.ResourceVersion}
+		o.Body = object.NewBody(fmt.Sprintf(`{"status":{"state":%q}}`, cmp.Or(failure, "Ready")), o.ResourceVersion)
 		return o
 	}
 	l := loopWith(func(i int) *object.Object { return widget(i, "Invalid") })
@@ -87,7 +87,7 @@ func TestRenewedRowsAgreeWithAWholeDiagnosis(t *testing.T) {
 		name, at := "w"+strconv.Itoa(minute), began.Add(time.Duration(minute)*time.Minute)
 		return &object.Object{
 			Type: widgets, Namespace: "a", Name: name, UID: name, Finalizers: []object.Finalizer{{Name: finalizer}},
-			Deletion: &object.Deletion{Requested: at, Deadline: at}, Body: &object.Body{JSON: []byte("{}")},
+			Deletion: &object.Deletion{Requested: at, Deadline: at}, Body: object.NewBody("{}", ""),
 		}
 	}
 	l := loopWith(func(i int) *object.Object { return widget(2*i, "example.com/a") })

@@ -58,7 +58,7 @@ func (s *source) Want(needs []object.Need) {
 		change := object.Change{Coverage: &object.Coverage{Scope: need.Scope, State: object.Synced}}
 		if need.Lacking != nil {
 			whole := *need.Lacking
-			whole.Body = &object.Body{JSON: []byte("{}"), ResourceVersion: whole.ResourceVersion}
+			whole.Body = object.NewBody("{}", whole.ResourceVersion)
 			change = object.Change{Fetched: &whole}
 		}
 		time.AfterFunc(latency, func() { s.changes <- change })

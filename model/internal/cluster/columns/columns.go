@@ -71,7 +71,7 @@ func Of(r *query.Reader, t *object.Type) (all []answer.Column) {
 		if path := jsonpath.New("").AllowMissingKeys(true); path.Parse("{"+column.Get("jsonPath").Str+"}") == nil {
 			all = append(all, answer.Column{Name: column.Get("name").Str, Wide: column.Get("priority").Int() > 0, Of: func(o *object.Object) string {
 				var cell strings.Builder
-				_ = path.Execute(&cell, gjson.ParseBytes(o.Body.JSON).Value())
+				_ = path.Execute(&cell, gjson.Parse(o.Body.JSON()).Value())
 				return cell.String()
 			}})
 		}

@@ -1,7 +1,6 @@
 package health
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"strings"
@@ -27,7 +26,7 @@ type field struct {
 func (f field) String() string { return f.Path + " is " + f.Value }
 
 func fieldsOf(o *object.Object) []field {
-	if o.Body == nil || !bytes.Contains(o.Body.JSON, []byte(`"states":`)) {
+	if o.Body == nil || !strings.Contains(o.Body.JSON(), `"states":`) {
 		return nil // most have none, and decoding costs more than all other conventions
 	}
 	return object.As[struct{ Derived struct{ States []field } }](o).Derived.States
@@ -39,7 +38,9 @@ func statesIn(whole gjson.Result) (found []field) {
 	const most, longest, shallow, deepest = 16, 40, 2, 5
 	var search func(parent gjson.Result, path string, depth int)
 	search = func(parent gjson.Result, path string, depth int) {
-		message := cmp.Or(parent.Get("message").Str, parent.Get("reason").Str, parent.Get("error").Str)
+		message := func() string {
+			return cmp.Or(parent.Get("message").Str, parent.Get("reason").Str, parent.Get("error").Str)
+		}
 		parent.ForEach(func(name, value gjson.Result) bool {
 			word := value.IsBool() || value.Type == gjson.Number && name.Str == "state" || value.Type == gjson.String && value.Str != "" && len(value.Str) <= longest &&
 				!strings.ContainsFunc(value.Str, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' && r != '-' && r != ' ' })
@@ -51,8 +52,8 @@ func statesIn(whole gjson.Result) (found []field) {
 			case !word && depth < deepest:
 				search(value, path+name.Str+".", depth+1)
 			case word && named.Have(words.StateField|words.Goal|words.Fault) && depth <= shallow, word && depth == 1 && !strings.ContainsAny(value.Str, "- "),
-				word && named.Have(words.StateField) && (words.OfLabel(value.Str).Have(words.Fault|words.BadState) || reportsError(message, false)):
-				found = append(found, field{path + name.Str, value.String(), report.Summary(mask.Text(message))})
+				word && named.Have(words.StateField) && (words.OfLabel(value.Str).Have(words.Fault|words.BadState) || reportsError(message(), false)):
+				found = append(found, field{path + name.Str, value.String(), report.Summary(mask.Text(message()))})
 			}
 			return len(found) < most
 		})

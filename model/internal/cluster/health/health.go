@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/tidwall/gjson"
@@ -31,11 +32,12 @@ func Of(o *object.Object) answer.Health {
 		return answer.Health{State: answer.HealthUnknown}
 	}
 	// The generation is metadata, which can move on while the body stays.
-	cached := object.As[cache](o)
+	cached := object.Summary[cache](o)
 	if known := cached.Load(); known != nil && known.generation == o.Generation {
 		return known.Health
 	}
 	health := byConvention(o, description{})
+	health.Reason, health.Message = strings.Clone(health.Reason), strings.Clone(health.Message) // they may be parts of a large body
 	cached.Store(&cacheEntry{health, o.Generation})
 	return health
 }

@@ -28,7 +28,7 @@ func policyWith(t testing.TB, namespace string, spec networkingv1.NetworkPolicyS
 	if err != nil {
 		t.Fatal(err)
 	}
-	return PolicyOf(&object.Object{Type: policyType, Namespace: namespace, Name: "p", Body: &object.Body{JSON: body}})
+	return PolicyOf(&object.Object{Type: policyType, Namespace: namespace, Name: "p", Body: object.NewBody(string(body), "")})
 }
 
 // podEnd is a Pod with the label pod=NAME, in a namespace with ns=NAMESPACE. It has port 80 as "serve-80".

@@ -144,7 +144,7 @@ func ReadsBetween(from, to object.Kind) (declared reads.Set) {
 }
 
 func fromTable(o *object.Object, rows []row) (references []written) {
-	body := gjson.ParseBytes(o.Body.JSON)
+	body := gjson.Parse(o.Body.JSON())
 	for _, r := range rows {
 		parent, field := r.split()
 		fields.Each(body, parent, func(holder gjson.Result) {

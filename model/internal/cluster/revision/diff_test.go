@@ -46,9 +46,9 @@ func TestValuesAreComparedAndNotKept(t *testing.T) {
 		if changes := revision.Diff(before, template(is)); (len(changes) == 0) != (was == is) {
 			t.Errorf("got %v", changes)
 		}
-		env := gjson.GetBytes(before.Body.JSON, "spec.template.spec.containers.0.env").Array()
-		if strings.Contains(string(before.Body.JSON), was) || env[0].Map()["#"].Raw == env[1].Map()["#"].Raw {
-			t.Errorf("the body shows the value, or that two variables share it: %s", before.Body.JSON)
+		env := gjson.Get(before.Body.JSON(), "spec.template.spec.containers.0.env").Array()
+		if strings.Contains(before.Body.JSON(), was) || env[0].Map()["#"].Raw == env[1].Map()["#"].Raw {
+			t.Errorf("the body shows the value, or that two variables share it: %s", before.Body.JSON())
 		}
 	})
 }

@@ -10,7 +10,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdup/holdup/model/internal/cluster/relation"
@@ -119,13 +121,31 @@ type verdictKey struct{ owner, spec string }
 
 // Explain says why a Pod that the scheduler has refused fits nowhere. It reads the Pods of a few Nodes at most.
 func Explain(r *query.Reader, pod *object.Object) Verdict {
-	return query.Memo(r, likeKey(pod), func(r *query.Reader) Verdict {
+	return query.Memo(r, demandsKey(pod), func(r *query.Reader) Verdict {
 		p := newPlacement(r, pod)
 		// A partial dump has every Node if it has as many as the scheduler counted.
 		p.nodes.complete = p.nodes.complete || strings.HasPrefix(fields.Condition(pod, "PodScheduled").Message, fmt.Sprintf("0/%d nodes ", len(p.nodes.all)))
 		p.applyAll(func() { p.room(nodesAtOnce) })
 		return p.verdict
 	})
+}
+
+// demandsKey is likeKey, and is also the same for the Pods of all workloads that ask a Node for the same and nothing else.
+func demandsKey(pod *object.Object) verdictKey {
+	spec := object.As[corev1.Pod](pod).Spec
+	hasClaim := func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil }
+	if a := spec.Affinity; a != nil && (a.PodAffinity != nil || a.PodAntiAffinity != nil) || len(spec.TopologySpreadConstraints)+len(spec.ResourceClaims) > 0 || slices.ContainsFunc(spec.Volumes, hasClaim) {
+		return likeKey(pod)
+	}
+	// The time counts where a Node was cordoned long before.
+	return verdictKey{pod.Type.Cluster + pod.Created.Truncate(time.Minute).String(), string(*object.As[demands](pod))}
+}
+
+type demands string
+
+func (d *demands) UnmarshalJSON(body []byte) error {
+	*d = demands(gjson.GetBytes(body, "spec.{nodeName,nodeSelector,affinity,tolerations,overhead,resources,hostNetwork,containers.#.{resources,ports},initContainers.#.{resources,restartPolicy}}").Raw)
+	return nil
 }
 
 // likeKey is the same for Pods that the same Nodes suit, as those of one ReplicaSet mostly are.
@@ -163,7 +183,7 @@ type miss func(stopped []node) (short, reason, nearest string)
 
 // keep leaves the Nodes that a constraint allows. If it allows none, it is the verdict.
 func (p *placement) keep(constraint Constraint, allows func(node) bool, describe miss) {
-	if len(p.left) == 0 {
+	if !slices.ContainsFunc(p.left, func(n node) bool { return !allows(n) }) {
 		return
 	}
 	if p.withoutWords {
@@ -190,11 +210,18 @@ func (p *placement) stop(constraint Constraint, stopped []node, describe miss) {
 
 // leastFirst orders Nodes by a distance, which is computed once for each.
 func leastFirst[D cmp.Ordered](nodes []node, distance func(node) D) {
-	distances := make(map[string]D, len(nodes))
-	for _, n := range nodes {
-		distances[n.Name] = distance(n)
+	type measured struct {
+		node
+		distance D
 	}
-	slices.SortStableFunc(nodes, func(a, b node) int { return cmp.Compare(distances[a.Name], distances[b.Name]) })
+	all := make([]measured, len(nodes))
+	for i, n := range nodes {
+		all[i] = measured{n, distance(n)}
+	}
+	slices.SortStableFunc(all, func(a, b measured) int { return cmp.Compare(a.distance, b.distance) })
+	for i := range all {
+		nodes[i] = all[i].node
+	}
 }
 
 // usable completes "… has a taint" and the like, for one Node or several.

@@ -75,7 +75,7 @@ func Get(o *object.Object, path string) gjson.Result {
 	if o.Body == nil {
 		return gjson.Result{}
 	}
-	return gjson.GetBytes(o.Body.JSON, path)
+	return gjson.Get(o.Body.JSON(), path)
 }
 
 // Each calls visit for the values at a dotted path that passes through lists. A list at its end gives its members.

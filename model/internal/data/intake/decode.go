@@ -21,7 +21,11 @@ func (in *Intake) Decode(t *object.Type, document gjson.Result) (*object.Object,
 		return nil, fmt.Errorf("%s has unreadable metadata: %w", t.Name, err)
 	}
 	o := in.Metadata(t, meta)
-	o.Body = &object.Body{JSON: in.shapeOf(t.Kind).keep(document, in.mask), ResourceVersion: o.ResourceVersion}
+	newBody := object.PackedBody
+	if t.BuiltIn() {
+		newBody = object.NewBody // rules read these in every diagnosis
+	}
+	o.Body = newBody(in.shapeOf(t.Kind).keep(document, in.mask), o.ResourceVersion)
 	return o, nil
 }
 

@@ -2,7 +2,6 @@
 package intake
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -69,7 +68,7 @@ func (in *Intake) shapeOf(kind object.Kind) *plan {
 }
 
 // keep returns the body of a whole object.
-func (p *plan) keep(whole gjson.Result, mask func(string) string) []byte {
+func (p *plan) keep(whole gjson.Result, mask func(string) string) string {
 	body := p.prune(make([]byte, 0, 1024), whole, mask)
 	var members []string
 	for _, read := range p.derived {
@@ -85,5 +84,5 @@ func (p *plan) keep(whole gjson.Result, mask func(string) string) []byte {
 		}
 		body = fmt.Appendf(body, "%q:{%s}}", reads.Derived, strings.Join(members, ","))
 	}
-	return bytes.Clone(body)
+	return string(body)
 }

@@ -141,6 +141,6 @@ func (r *Reader) Secret(o *object.Object) *object.Object {
 		return nil
 	}
 	read := *o
-	read.Body = &object.Body{JSON: reading.Derived}
+	read.Body = object.NewBody(string(reading.Derived), "")
 	return &read
 }

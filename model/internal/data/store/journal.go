@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -36,7 +35,7 @@ var Switches = []string{"spec.replicas", "spec.unschedulable", "spec.suspend", "
 
 // SwitchValue is the value of one of the Switches, in an object that has its body.
 func SwitchValue(o *object.Object, path string) string {
-	value := gjson.GetBytes(o.Body.JSON, path)
+	value := gjson.Get(o.Body.JSON(), path)
 	switch {
 	case path == "spec.taints":
 		var taints []string
@@ -45,7 +44,7 @@ func SwitchValue(o *object.Object, path string) string {
 		}
 		return strings.Join(taints, " ")
 	case path == "spec.replicas" && value.Type == gjson.Number:
-		return value.Raw
+		return strings.Clone(value.Raw)
 	case path == "spec.replicas":
 		return ""
 	case value.Type == gjson.True:
@@ -154,7 +153,7 @@ func newWrites(before, after *object.Object, change object.Change) (edits []Edit
 }
 
 func switched(before, after *object.Object, change object.Change) (edits []Edit) {
-	if before.Body == nil || after.Body == nil || after.Type.Kind == object.Pod || bytes.Equal(before.Body.JSON, after.Body.JSON) {
+	if before.Body == nil || after.Body == nil || after.Type.Kind == object.Pod || before.Body.JSON() == after.Body.JSON() {
 		return nil
 	}
 	for _, path := range Switches {

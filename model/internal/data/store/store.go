@@ -3,7 +3,6 @@
 package store
 
 import (
-	"bytes"
 	"slices"
 	"time"
 
@@ -131,7 +130,7 @@ func routine(before, after *object.Object) bool {
 	case before.Body == nil || after.Body == nil:
 		return after.Body == nil
 	}
-	return after.Body.ResourceVersion == after.ResourceVersion && before.Body.ResourceVersion == before.ResourceVersion && bytes.Equal(before.Body.JSON, after.Body.JSON)
+	return after.Body.ResourceVersion == after.ResourceVersion && before.Body.ResourceVersion == before.ResourceVersion && before.Body.JSON() == after.Body.JSON()
 }
 
 // merge takes the newer metadata and the newer body, since the two travel on separate streams.

@@ -26,7 +26,7 @@ func expect(t *testing.T, what string, got any, want string) {
 func version(number int, body string) *object.Object {
 	o := &object.Object{Type: podType, Name: "web", UID: "u1", Created: noon, ResourceVersion: strconv.Itoa(number)}
 	if body != "" {
-		o.Body = &object.Body{JSON: []byte(body), ResourceVersion: o.ResourceVersion}
+		o.Body = object.NewBody(body, o.ResourceVersion)
 	}
 	return o
 }
@@ -40,7 +40,7 @@ func storeOf(objects ...*object.Object) *Store {
 }
 
 func warned(name, members string) *object.Object {
-	return &object.Object{Type: eventType, Name: name, Body: &object.Body{JSON: []byte(`{"type":"Warning",` + members + `}`)}}
+	return &object.Object{Type: eventType, Name: name, Body: object.NewBody(`{"type":"Warning",`+members+`}`, "")}
 }
 
 func TestWarningsOfAnObject(t *testing.T) {
@@ -115,7 +115,7 @@ func TestStreamsAreMerged(t *testing.T) {
 	key, namesake := version(0, "").Key(), version(3, "")
 	namesake.UID, namesake.Created = "u0", noon.Add(-time.Hour)
 	o := storeOf(version(10, ""), version(9, `{"a":9}`), version(8, `{"a":8}`), namesake).Get(key)
-	expect(t, "newest of each", []string{o.UID, o.ResourceVersion, string(o.Body.JSON)}, `[u1 10 {"a":9}]`)
+	expect(t, "newest of each", []string{o.UID, o.ResourceVersion, o.Body.JSON()}, `[u1 10 {"a":9}]`)
 
 	s := New()
 	s.Apply(object.Change{Fetched: version(1, "{}")})

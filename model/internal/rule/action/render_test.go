@@ -36,7 +36,7 @@ func TestCommandsPinTheirCluster(t *testing.T) {
 func TestActionsAndTheirUndo(t *testing.T) {
 	of := func(kind object.Kind, body string) *object.Object {
 		return &object.Object{
-			Type: &object.Type{Kind: kind, Version: "v1"}, Name: "x", UID: "0123456789", Annotations: object.Pairs{{"a.io/b", "no"}}, Body: &object.Body{JSON: []byte(body)},
+			Type: &object.Type{Kind: kind, Version: "v1"}, Name: "x", UID: "0123456789", Annotations: object.Pairs{{"a.io/b", "no"}}, Body: object.NewBody(body, ""),
 		}
 	}
 	app, node := of(fields.Deployment, `{"spec":{"replicas":0,"mode":"off","list":["Deny","Audit"]}}`), of(object.Node, `{}`)

@@ -39,10 +39,11 @@ type liveBody struct {
 // unhealthy follows an Application to the objects that make it so. A failed sync or comparison is left to the conventions.
 func unhealthy(c *rule.Context) (r rule.Result) {
 	c.EnsureBody(c.Object)
-	app := object.As[liveBody](c.Object)
-	if state := app.Status.Health.Status; state != "Degraded" && state != "Progressing" {
+	type summary struct{ Health struct{ Status string } }
+	if state := object.Summary[struct{ Status summary }](c.Object).Status.Health.Status; state != "Degraded" && state != "Progressing" {
 		return r
 	}
+	app := object.As[liveBody](c.Object)
 	cluster, visible := c.Object.Type.Cluster, true
 	if to := app.Spec.Destination; to.Name != "in-cluster" && !strings.HasPrefix(to.Server, "https://kubernetes.default.svc") {
 		cluster, _ = c.Target(c.Object.Namespace+"/"+c.Object.Name, c.Object.Name, to.Name)

@@ -37,7 +37,7 @@ func controllerFault(c *rule.Context, h answer.Health) (r rule.Result) {
 }
 
 func neverObserved(o *object.Object, h answer.Health) bool {
-	return h.State == answer.HealthUnknown && fields.Get(o, "status").Raw == ""
+	return h.State == answer.HealthUnknown && object.Summary[struct{ Status *struct{} }](o).Status == nil
 }
 
 // hasStatus reports whether objects of the kind are meant to get a status. Many kinds that only hold settings never do.
