@@ -1,4 +1,4 @@
-// Command holdup shows what is stuck in a Kubernetes cluster, and why.
+// Command holdup finds the root cause of what is failing or stuck in a Kubernetes cluster.
 package main
 
 import (

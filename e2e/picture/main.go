@@ -45,12 +45,12 @@ func run(args []string) error {
 		return err
 	}
 	defer console.Close()
-	// The picture is of the first row whose chain goes from a Namespace to a Node.
+	// The picture is of the row of a blocked call.
 	if err := console.Await(func(screen string) error {
 		switch {
-		case strings.Contains(screen, "waits for its Pods") && strings.Contains(screen, "waits for its kubelet"):
+		case strings.Contains(screen, "SUSPECT") && strings.Contains(screen, "NetworkPolicy webshop/lockdown"):
 			return nil
-		case strings.Contains(screen, "CHAIN"):
+		case strings.Contains(screen, "CAUSE  "):
 			return errors.Join(errors.New("no such chain is on the screen"), console.Press(terminal.Down))
 		}
 		return errors.New("no answer is on the screen")

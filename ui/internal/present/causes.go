@@ -1,6 +1,7 @@
 package present
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,22 +33,26 @@ func Marked(mark, title string, room bool, width int) (line text.Line) {
 
 // CauseTable has one line for each root cause, in however many clusters it is found.
 func CauseTable(groups []*Group, now time.Time, width int) []text.Line {
-	const mostClusters, affectsRoom, wideRoom = 3, 40, 80
+	const mostClusters, mostObjects, affectsRoom = 3, 4, 40
 	columns := []text.Column{
 		{Heading: "CLUSTERS"}, {Heading: "ROOT CAUSE", Share: 4}, {Heading: "AFFECTS", Share: 2, Lends: true}, {Heading: "AGE", Right: true}, {Heading: "WHO"},
-		{Heading: "CODE", From: 130}, {Heading: "NAMESPACE", Share: 1, From: 110},
+		{Heading: "CODE", From: 130}, {Heading: "NAMESPACE", Share: 1, From: 110}, {Heading: "OBJECTS"},
 	}
 	anyNew := slices.ContainsFunc(groups, func(g *Group) bool { return g.New > 0 })
 	rows := make([][]text.Line, len(groups))
 	for i, g := range groups {
-		// With room to spare, the object is named as why takes it.
-		cause, affects := g.Lead.Cause, tallied(g.Members, wideRoom)
-		if width > 0 {
-			affects = g.Affects(min(affectsRoom, width/4))
+		cause, affects := g.Lead.Cause, g.Affects(min(affectsRoom, cmp.Or(width/4, affectsRoom)))
+		// In a pipe there is room to name the objects, as why takes them.
+		var objects []string
+		if width == 0 {
+			for _, m := range slices.SortedStableFunc(slices.Values(g.Members), func(a, b Member) int { return weight(b.Object.Kind) - weight(a.Object.Kind) }) {
+				objects = append(objects, m.Object.Kind+"/"+m.Object.Name)
+			}
 		}
 		rows[i] = []text.Line{
 			text.Of(text.Accent, strings.ReplaceAll(Some(g.Clusters(), mostClusters), ", ", ",")), Marked(g.Novelty(), g.Title, anyNew, width), text.Of(text.Plain, affects),
 			text.Of(text.Plain, AgeOf(g.Lead.Item, g.Since, now)), text.Of(text.Plain, Who(cause)), text.Of(text.Plain, string(cause.Code)), text.Of(text.Plain, g.Namespaces()),
+			text.Of(text.Plain, Some(objects, mostObjects)),
 		}
 	}
 	return text.Tabulate(columns, rows, width)

@@ -254,16 +254,13 @@ func (g *Group) Affects(room int) string {
 	if len(others) == 0 {
 		return "itself"
 	}
-	return tallied(others, room)
-}
 
-func tallied(members []Member, room int) string {
 	type tally struct {
 		first *answer.Item
 		count int
 	}
 	var kinds []tally
-	for _, m := range members {
+	for _, m := range others {
 		at := slices.IndexFunc(kinds, func(t tally) bool { return t.first.Object.Kind == m.Object.Kind })
 		if at < 0 {
 			at, kinds = len(kinds), append(kinds, tally{first: m.Item})
@@ -274,7 +271,7 @@ func tallied(members []Member, room int) string {
 		return b.count*weight(b.first.Object.Kind) - a.count*weight(a.first.Object.Kind)
 	})
 	var words string
-	rest := len(members)
+	rest := len(others)
 	for i, t := range kinds {
 		part := shortKind(t.first) + "/" + t.first.Object.Name
 		if t.count > 1 {

@@ -87,8 +87,8 @@ func (t Table) Line(cells []Line) (line Line) {
 	return line
 }
 
-// pipeWidth is for a table that goes to no terminal.
-const pipeWidth = 160
+// pipeWidth cuts nothing from a table that goes to no terminal, since it may be searched.
+const pipeWidth = 1 << 20
 
 // Tabulate lays out rows beneath their headings. The width is zero where there is no terminal.
 func Tabulate(columns []Column, rows [][]Line, width int) []Line {
