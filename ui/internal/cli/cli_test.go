@@ -47,6 +47,7 @@ func TestAnswers(t *testing.T) {
 		{"__complete stuck DUMP -n o", exitDone, "orders", "shop"},
 		{"version", exitDone, "holdup ", "Usage"},
 		{"stuck --demo", exitDone, "NodeUnreachable", "Unknown"},
+		{"problems --demo", exitDone, "Ingress/checkout, Deployment/checkout", "…"},
 	} {
 		code, stdout, stderr := run(t, "holdup", c.line)
 		if code != c.code || !strings.Contains(stdout, c.says) || strings.Contains(stdout, c.mute) {
@@ -145,5 +146,15 @@ func TestTheDemoShowsEverySystem(t *testing.T) {
 	}
 	if _, stdout, _ := run(t, "holdup", "remediations --demo"); !strings.Contains(stdout, "kept") {
 		t.Errorf("the demo keeps no remediation:\n%s", stdout)
+	}
+}
+
+func TestTheDemosAnswersAreShortAndWideKeepsTheRest(t *testing.T) {
+	for command, most := range map[string]int{"timeline": 80, "report": 250} {
+		_, short, _ := run(t, "holdup", command+" --demo")
+		_, wide, _ := run(t, "holdup", command+" --demo -o wide")
+		if lines := strings.Count(short, "\n"); lines >= most || !strings.Contains(short, "checkout") || strings.Count(wide, "\n") < 3*lines {
+			t.Errorf("%s has %d lines, and %d with -o wide", command, lines, strings.Count(wide, "\n"))
+		}
 	}
 }
