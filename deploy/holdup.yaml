@@ -13,8 +13,8 @@ metadata: {name: holdup}
 rules:
   # This includes Secrets. holdup asks only for their metadata, but RBAC has no narrower right than reading them.
   - {apiGroups: ["*"], resources: ["*"], verbs: [list, watch]}
-  # Get is for the body of a stuck object of any kind. It also reaches subresources, so guard this account as an admin's.
-  - {apiGroups: ["*"], resources: ["*"], verbs: [get]}
+  # Do not widen this: get on every resource includes nodes/proxy, which lets its holder run commands in Pods.
+  - {apiGroups: [""], resources: [pods/log], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -93,3 +93,24 @@ func TestSecretsReachNoOutputAndNoFile(t *testing.T) {
 	}
 	wantText(t, b.read("state/holdup/audit.log"), "half a li\n{")
 }
+
+// The folder was written by the release that first had fix records, on a cluster that no longer exists.
+func TestTheStateOfTheFirstFormatsStaysUsable(t *testing.T) {
+	t.Parallel()
+	b := privateCluster(t, controlplane.Options{Context: homeContext}).bench(t)
+	must(t, os.CopyFS(b.path("state/holdup"), os.DirFS("../kube/testdata/state-v1")))
+	audit := b.read("state/holdup/audit.log")
+	wantText(t, b.run("undo"), "7sfllp3f", "Let the webhook fail open", "5kqyr25e", "v1.retired.example.com")
+
+	b.Namespace("stored")
+	b.shell("kubectl create -f state/holdup/backups/*configmap* && kubectl create -f state/holdup/backups/*webhook*").exits(0)
+	if mode := b.Field(stage.ConfigMap.In("stored", "settings"), "data.mode"); mode != "fast" {
+		t.Errorf("the backup restores the mode %q", mode)
+	}
+	wantText(t, b.run("undo", "5kqyr25e", "--allow-writes", "--yes", "--force"), "The fix was undone.")
+	wantText(t, b.shell("kubectl get apiservice v1.retired.example.com").exits(0).output(), "stored/retired")
+	b.run("undo", "7sfllp3f", "--dismiss")
+	if added, kept := strings.CutPrefix(b.read("state/holdup/audit.log"), audit); !kept || !strings.Contains(added, `"event":"undone"`) {
+		t.Errorf("the audit log became\n%s", added)
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/holdup/holdup/e2e/internal/controlplane"
 	"github.com/holdup/holdup/e2e/internal/loopback"
 	"github.com/holdup/holdup/e2e/internal/poll"
 	"github.com/holdup/holdup/e2e/internal/stage"
@@ -149,4 +150,20 @@ func TestAlertRules(t *testing.T) {
 	rules, err := filepath.Abs("../deploy/alerts_test.yaml")
 	must(t, err)
 	newUser(t).spawn(promtool, "test", "rules", rules).exits(0)
+}
+
+func TestTheShippedRoleIsEnoughAndRunsNoCommands(t *testing.T) {
+	t.Parallel()
+	b := privateCluster(t, controlplane.Options{Context: homeContext}).bench(t)
+	manifest, err := filepath.Abs("../deploy/holdup.yaml")
+	must(t, err)
+	b.spawn("/bin/sh", "-c", `kubectl apply -f "$0"`, manifest).exits(0)
+	const account = "--as=system:serviceaccount:holdup:holdup"
+	for _, right := range []string{"nodes --subresource=proxy", "pods --subresource=exec"} {
+		wantText(t, b.shell("kubectl auth can-i get "+right+" "+account).exits(1).stdout.String(), "no")
+	}
+	b.podOnLostNode()
+	resource, _, _ := b.operated(stage.Operator{Health: stage.ScaledToZero})
+	b.Delete(resource)
+	b.serve(account).awaitMetrics(`cause="NodeUnreachable",kind="Pod"`, `cause="ControllerDown",kind="Widget"`, "holdup_blind_spots 0")
 }

@@ -32,10 +32,12 @@ func prepare(k *stage.Kit, age time.Duration) []scene {
 	fresh := k.LoadBalancer(stage.Service.In("storefront", "preview"))
 	indexer := k.Pod(stage.Pod.In("search", "indexer-0"), stage.PodOptions{})
 
-	blockCheckout(k)
+	blockCheckout := serveCheckout(k)
 
 	// Deleted this late, the Pod becomes overdue while the recording runs.
-	const headStart = 40 * time.Second
+	const headStart, beforePolicy = 40 * time.Second, 20 * time.Second
+	time.Sleep(beforePolicy)
+	blockCheckout()
 	time.Sleep(age - headStart)
 	k.Delete(indexer)
 	time.Sleep(min(age, headStart))
@@ -58,14 +60,16 @@ func prepare(k *stage.Kit, age time.Duration) []scene {
 	}
 }
 
-// blockCheckout lets a new policy cut a running program off from its database. Only its log shows that.
-func blockCheckout(k *stage.Kit) {
+// serveCheckout stages a program and its database. With block, a new policy parts them, which only the program's log shows.
+func serveCheckout(k *stage.Kit) (block func()) {
 	const here = "webshop"
 	standIn := k.Kubelet(k.Worker(here+"-1", here, "4"))
 	_, db := k.Served(here, "db", "")
 	_, checkout := k.Served(here, "checkout", "env: [{name: DATABASE_URL, value: 'http://db'}],")
 	k.Run(db, checkout)
 	k.Route(here, "checkout")
-	standIn.SetLog(here, checkout.Name, kubelet.Log{Current: "ERROR cannot save the order: Post \"http://db/orders\": i/o timeout\n"})
-	k.Create(stage.NetworkPolicy.In(here, "lockdown"), "spec: {podSelector: {matchLabels: {app: db}}}")
+	return func() {
+		standIn.SetLog(here, checkout.Name, kubelet.Log{Current: "ERROR cannot save the order: Post \"http://db/orders\": i/o timeout\n"})
+		k.Create(stage.NetworkPolicy.In(here, "lockdown"), "spec: {podSelector: {matchLabels: {app: db}}}")
+	}
 }

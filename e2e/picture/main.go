@@ -38,8 +38,13 @@ func run(args []string) error {
 	if len(args) != 2 {
 		return errors.New("usage: picture HOLDUP OUT.svg")
 	}
+	home, err := os.MkdirTemp("", "holdup-picture-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(home) }()
 	command := exec.Command(args[0], "--demo", "--at", "-1s")
-	command.Env = []string{"TERM=xterm-256color", "XDG_CONFIG_HOME=" + os.TempDir()}
+	command.Env = []string{"TERM=xterm-256color", "XDG_CONFIG_HOME=" + home}
 	console, err := terminal.Start(command, terminal.Options{Width: columns, Height: rows})
 	if err != nil {
 		return err

@@ -154,6 +154,7 @@ func (e *Engine) addSuspects(item *answer.Item) {
 		if cause.Code == answer.InProgress || item.State != answer.Live {
 			continue
 		}
+		// Of the changes in one second, the one nearest to the cause is taken.
 		for _, link := range cause.Chain {
 			o := r.Store().Get(link.Object.Key())
 			if o == nil {
@@ -171,7 +172,7 @@ func (e *Engine) addSuspects(item *answer.Item) {
 				if _, known := e.suspects[key]; !known && each != nil {
 					e.suspects[key] = changes.Last(r, each, cause.Since.Add(slack))
 				}
-				if change := e.suspects[key]; change != nil && cause.Since.Sub(change.At) < editTime && (each != item.Subject || change.At.After(each.Created)) && (cause.Suspect == nil || change.At.After(cause.Suspect.At)) {
+				if change := e.suspects[key]; change != nil && cause.Since.Sub(change.At) < editTime && (each != item.Subject || change.At.After(each.Created)) && (cause.Suspect == nil || !change.At.Before(cause.Suspect.At)) {
 					cause.Suspect = change
 				}
 			}
