@@ -13,7 +13,7 @@ import (
 	"github.com/holdup/holdup/model/answer"
 )
 
-// TestIncidents stages every incident in one cluster, and then only reads.
+// TestIncidents stages every incident in one cluster. Until the manual's examples, it only reads.
 func TestIncidents(t *testing.T) {
 	staged := privateCluster(t, controlplane.Options{Context: homeContext, WithScheduler: true})
 	expectations, err := staged.Stage(stage.Names()...)
@@ -26,6 +26,7 @@ func TestIncidents(t *testing.T) {
 	t.Run("a recording agrees", func(t *testing.T) { testRecordingAgrees(staged.bench(t)) })
 	t.Run("only reads are sent", func(t *testing.T) { testOnlyReads(staged.bench(t)) })
 	t.Run("an access proxy hides only Secrets", func(t *testing.T) { testThroughAnAccessProxy(staged.bench(t)) })
+	t.Run("the manual's examples run", func(t *testing.T) { testExamples(staged.bench(t)) })
 }
 
 func testCoverage(t *testing.T, expectations []stage.Expectation) {

@@ -5,7 +5,7 @@ import "time"
 // RemediationState is what a NodeHealthCheck is doing about a node.
 type RemediationState string
 
-// The states of a node. docs/medik8s.md explains each.
+// The states of a node. docs/operators.md explains each.
 const (
 	SoonMatching RemediationState = "soonMatching"
 	Kept         RemediationState = "kept"

@@ -4,8 +4,13 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/spf13/cobra"
 
 	"github.com/holdup/holdup/keymap"
 	"github.com/holdup/holdup/model/answer"
@@ -59,6 +64,32 @@ func TestManualExplainsEveryCause(t *testing.T) {
 	for _, code := range answer.Codes() {
 		if !strings.Contains(string(page), "| `"+string(code)+"` |") {
 			t.Errorf("docs/causes.md has no row for %s (%v)", code, err)
+		}
+	}
+}
+
+func TestTheManualNamesOnlyFlagsAndPagesThatExist(t *testing.T) {
+	root := (&cli{program: "holdup"}).root()
+	ofOtherPrograms := []string{"--show-managed-fields", "--manifest", "--purge-finalizer-timeout", "--for"}
+	pages, err := filepath.Glob("../../../docs/*.md")
+	if err != nil || len(pages) == 0 {
+		t.Fatal(pages, err)
+	}
+	for _, page := range append(pages, "../../../README.md", "../../../CHANGELOG.md") {
+		content, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, name := range regexp.MustCompile(`\B--[a-z][a-z-]+`).FindAllString(string(content), -1) {
+			if !slices.Contains(ofOtherPrograms, name) && !slices.ContainsFunc(root.Commands(), func(c *cobra.Command) bool { return c.Flag(name[2:]) != nil }) {
+				t.Errorf("%s names %s", page, name)
+			}
+		}
+		for _, link := range regexp.MustCompile(`\]\(([^)#]+)(?:#([^)]+))?\)`).FindAllStringSubmatch(string(content), -1) {
+			target, err := os.ReadFile(filepath.Join(filepath.Dir(page), link[1]))
+			if err != nil || link[2] != "" && !strings.Contains(strings.ToLower(string(target)), "# "+strings.ReplaceAll(link[2], "-", " ")+"\n") {
+				t.Errorf("%s links to %s#%s (%v)", page, link[1], link[2], err)
+			}
 		}
 	}
 }

@@ -1,5 +1,5 @@
 // Package controller finds the workload that removes a finalizer or reconciles a kind, and whether it can.
-// docs/controllers.md describes the method.
+// docs/diagnosis.md describes the method.
 package controller
 
 import (
