@@ -24,7 +24,7 @@ checksum:
 
 nfpms:
   - formats: [deb, rpm]
-    description: See what is stuck in a Kubernetes cluster, and why
+    description: Find the root cause of what is failing or stuck in a Kubernetes cluster
     homepage: https://github.com/holdup/holdup
     maintainer: Holdup maintainers <maintainers@users.noreply.holdup.example>
     license: Apache-2.0
@@ -37,12 +37,13 @@ nfpms:
       - {src: completions/holdup.zsh, dst: /usr/share/zsh/vendor-completions/_holdup, packager: deb}
       - {src: completions/holdup.zsh, dst: /usr/share/zsh/site-functions/_holdup, packager: rpm}
       - {src: LICENSE, dst: /usr/share/doc/holdup/copyright}
+      - {src: deploy/k9s-plugins.yaml, dst: /usr/share/holdup/k9s-plugins.yaml}
 
 krews:
   - name: holdup
     homepage: https://github.com/holdup/holdup
-    short_description: See what waits in a cluster, and why
-    description: Follows each wait in a Kubernetes cluster down to its root cause, and says who has to act and what fixes it.
+    short_description: Find the root cause of what is failing or stuck
+    description: Follows each failure in a Kubernetes cluster to its root cause, says who has to act and what fixes it, and tells what a delete or a drain would break.
     url_template: https://github.com/holdup/holdup/releases/download/{{ .Tag }}/{{ .ArtifactName }}
     # The manifest is written to dist/krew, to be submitted to an index by hand.
     skip_upload: true

@@ -36,6 +36,8 @@ type state struct {
 	// ready counts by app the ready Pods that are not on the drained Node.
 	ready, readyAnywhere map[string]int
 	failedJobs           int
+	// nodeOf has every Pod, also those that have no Node yet.
+	nodeOf map[string]string
 }
 
 type trial struct {
@@ -51,7 +53,7 @@ func (t trial) kubectl(args ...string) *job {
 }
 
 func (t trial) look() state {
-	s := state{exists: map[string]bool{}, terminating: map[string]bool{}, ready: map[string]int{}, readyAnywhere: map[string]int{}}
+	s := state{exists: map[string]bool{}, terminating: map[string]bool{}, ready: map[string]int{}, readyAnywhere: map[string]int{}, nodeOf: map[string]string{}}
 	in := "/namespaces/" + t.Namespace + "/"
 	for _, path := range []string{
 		"/api/v1" + in + "pods", "/api/v1" + in + "configmaps", "/api/v1" + in + "secrets", "/api/v1" + in + "services", "/api/v1" + in + "persistentvolumeclaims", "/api/v1/persistentvolumes",
@@ -71,6 +73,9 @@ func (t trial) look() state {
 				if s.readyAnywhere[app]++; "node/"+o.Get("spec.nodeName").Str != t.Target {
 					s.ready[app]++
 				}
+			}
+			if kind == "Pod" {
+				s.nodeOf[name] = o.Get("spec.nodeName").Str
 			}
 			if o.Get(`status.conditions.#(type%"Fail*")`).Exists() && kind == "Job" {
 				s.failedJobs++
@@ -141,8 +146,16 @@ func (t trial) harm(helm string, before state) (harms, deleted []string) {
 		t.spawn(helm, "uninstall", "all", "-n", t.Namespace).exits(0)
 	}
 	after := t.settled(quiet)
+	for name := range after.nodeOf {
+		if after.terminating[name] { // the stand-in for the kubelets may only be slow
+			after = t.settled(8 * time.Second)
+			break
+		}
+	}
 	for name := range before.exists {
-		if strings.Contains(name, "/") && (!after.exists[name] || after.terminating[name]) {
+		if node, isPod := before.nodeOf[name]; isPod && node == "" && t.Kind == world.Drain && !after.exists[name] {
+			t.t.Logf("%s came to the Node only after the question", name)
+		} else if strings.Contains(name, "/") && (!after.exists[name] || after.terminating[name]) {
 			deleted = append(deleted, name)
 			if after.terminating[name] || strings.HasPrefix(name, "PersistentVolume/") {
 				harms = append(harms, name+" hangs, or its data is lost")
@@ -223,7 +236,7 @@ func (t trial) compare(helmVersion string) (outcome string) {
 		foretold[o.Get("kind").Str+"/"+o.Get("uid").Str] = true
 	}
 	if deleted = slices.DeleteFunc(deleted, func(name string) bool { return foretold[name] }); len(deleted) > 0 {
-		t.t.Errorf("%v: not foretold: %v", args, deleted)
+		t.t.Errorf("%v: not foretold: %v; the Pods were on %v", args, deleted, before.nodeOf)
 	}
 	outcome = fmt.Sprint(answer.Get("verdict"), map[int]string{exitBlind: " and not checked"}[code], map[bool]string{true: ", harm", false: ", no harm"}[len(harms) > 0])
 	if len(harms) > 0 && code == exitDone {

@@ -97,7 +97,7 @@ func TestSecretsReachNoOutputAndNoFile(t *testing.T) {
 // The folder was written by the release that first had fix records, on a cluster that no longer exists.
 func TestTheStateOfTheFirstFormatsStaysUsable(t *testing.T) {
 	t.Parallel()
-	b := privateCluster(t, controlplane.Options{Context: homeContext}).bench(t)
+	b := privateCluster(t, controlplane.Options{Context: "lab"}).bench(t)
 	must(t, os.CopyFS(b.path("state/holdup"), os.DirFS("../kube/testdata/state-v1")))
 	audit := b.read("state/holdup/audit.log")
 	wantText(t, b.run("undo"), "7sfllp3f", "Let the webhook fail open", "5kqyr25e", "v1.retired.example.com")

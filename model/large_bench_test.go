@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/holdup/holdup/model"
 	"github.com/holdup/holdup/model/object"
@@ -55,9 +54,11 @@ func BenchmarkLargeBodies(b *testing.B) {
 					}
 				}
 				b.ReportMetric(liveHeap()-before, "live-MiB")
-				began := time.Now()
+				loaded := b.Elapsed()
+				b.StartTimer()
 				g.Diagnose(listProblems, g.Now)
-				b.ReportMetric(float64(time.Since(began).Milliseconds()), "ms/later-diagnosis")
+				b.StopTimer()
+				b.ReportMetric(float64((b.Elapsed() - loaded).Milliseconds()), "ms/later-diagnosis")
 			})
 		}
 	}

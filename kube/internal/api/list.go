@@ -124,7 +124,7 @@ func unmarshalItem(item []byte, meta *metav1.ObjectMeta) error {
 		entry := &meta.ManagedFields[len(meta.ManagedFields)-1]
 		return unmarshalAround(encoded, entry.Unmarshal, entryFields, func(encoded []byte) error {
 			raw, err := fieldOf(encoded, fieldsRaw)
-			entry.FieldsV1 = &metav1.FieldsV1{Raw: raw} //nolint:staticcheck // The setter copies.
+			entry.FieldsV1 = &metav1.FieldsV1{Raw: raw} // the setter would copy
 			return err
 		})
 	})

@@ -71,7 +71,7 @@ func (c *cli) serveAgent(ctx context.Context) error {
 		return err
 	}
 	s.addTools()
-	if err = s.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(c.In), Writer: unclosed{c.Out}}); ctx.Err() != nil || errors.Is(err, io.EOF) {
+	if err = s.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(c.In), Writer: unclosed{c.Out}}); errors.Is(err, context.Canceled) || errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err
