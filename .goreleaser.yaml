@@ -17,7 +17,7 @@ archives:
   - formats: [tar.gz]
     format_overrides:
       - {goos: windows, formats: [zip]}
-    files: [LICENSE, README.md, docs/*, deploy/*, completions/*]
+    files: [LICENSE, README.md, CHANGELOG.md, docs/*, deploy/*, completions/*]
 
 checksum:
   name_template: checksums.txt

@@ -70,7 +70,7 @@ func TestManualExplainsEveryCause(t *testing.T) {
 
 func TestTheManualNamesOnlyFlagsAndPagesThatExist(t *testing.T) {
 	root := (&cli{program: "holdup"}).root()
-	ofOtherPrograms := []string{"--show-managed-fields", "--manifest", "--purge-finalizer-timeout", "--for"}
+	ofOtherPrograms := []string{"--show-managed-fields", "--manifest", "--archive", "--purge-finalizer-timeout", "--for"}
 	pages, err := filepath.Glob("../../../docs/*.md")
 	if err != nil || len(pages) == 0 {
 		t.Fatal(pages, err)
