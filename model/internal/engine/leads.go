@@ -56,7 +56,10 @@ func (e *Engine) addLeads(item *answer.Item) {
 	})
 	leads := slices.Compact(trace.Leads)
 	item.Path, item.Leads = append(answer.List[answer.Hop]{}, trace.Hops...), append(answer.List[answer.Lead]{}, leads[:min(len(leads), maxLeads)]...)
-	if item.NotChecked = slices.Concat(trace.NotChecked, c.Unread()); len(trace.NotChecked) == 0 && len(item.Causes) == 0 {
+	if item.NotChecked = slices.Clone(trace.NotChecked); len(c.Unread()) > 0 {
+		item.NotChecked = append(item.NotChecked, "what could not be read of "+strings.Join(c.Unread(), ", "))
+	}
+	if len(trace.NotChecked) == 0 && len(item.Causes) == 0 {
 		item.NotChecked = append(item.NotChecked, "whatever its status and its Events do not tell")
 	}
 }

@@ -128,3 +128,9 @@ func TestTimesWithASpaceGiveTheSameAnswer(t *testing.T) {
 		}
 	}
 }
+
+func TestABareExitCodeSaysWhatItLeavesOut(t *testing.T) {
+	if code, stdout, stderr := run(t, "holdup", "--demo -n webshop --exit-code"); code != exitDone || !strings.Contains(stdout, "TrafficBlocked") || !strings.Contains(stderr, "problems --exit-code") {
+		t.Errorf("exit %d\n%s%s", code, stdout, stderr)
+	}
+}

@@ -159,6 +159,9 @@ func (c *cli) overview(ctx context.Context) error {
 	if c.code == exitBlindSpots && len(stuck.BlindSpots) == 0 {
 		c.code = exitDone
 	}
+	if c.exitCode && c.code == exitDone && len(view.Problems) > 0 {
+		c.remark("The exit code covers only stuck deletions; use " + c.program + " problems --exit-code for the rest.")
+	}
 	return err
 }
 
