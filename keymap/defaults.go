@@ -53,7 +53,7 @@ func defaults() []Entry {
 	bind(ChangesTab, "5", "changes", "what changed")
 	bind(GoTo, ":", "go to", "list any kind: :pods, :deploy kube-system, :ns, :ctx")
 	bind(Filter, "/", "filter", "filter the list by WORD, !WORD or -l SELECTOR; search a page")
-	bind(Find, "ctrl+p", "find", "find any object; or paste an alert, here or on any list")
+	bind(Find, "ctrl+p", "find/paste", "find any object; or paste an alert, here or on any list")
 	bind(Sort, "s", "sort", "sort by importance, age or name")
 	bind(InTime, "a", "all", "also list deletions that are not overdue, Normal events, or older changes")
 	bind(Namespace, "N", "namespace", "pick a namespace")

@@ -68,9 +68,9 @@ func Suspect(cause *answer.Cause) []text.Line {
 	if s == nil {
 		return nil
 	}
-	when := "at the same time"
+	when := "as the failure began"
 	if cause.Since.Sub(s.At) >= time.Second {
-		when = Age(s.At, cause.Since) + " before"
+		when = Age(s.At, cause.Since) + " before the failure"
 	}
 	if s.By != "" {
 		when = "by " + s.By + ", " + when

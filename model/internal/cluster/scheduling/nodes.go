@@ -221,6 +221,9 @@ func (p *placement) availability() {
 }
 
 func (p *placement) keepTolerated(class Constraint) {
+	if !p.nodes.tainted[class] {
+		return
+	}
 	p.keep(class, func(n node) bool { return len(p.untolerated(n, class)) == 0 }, func(stopped []node) (short, reason, nearest string) {
 		leastFirst(stopped, func(n node) int { return len(p.untolerated(n, class)) })
 		if state, named := map[Constraint]string{NodeDown: "not Ready", Cordon: "cordoned"}[class]; named {

@@ -179,7 +179,7 @@ func (p *placement) free(n node) corev1.ResourceList {
 // room looks at what runs on the Nodes that are left, the largest first.
 func (p *placement) room(mostNodes int) {
 	requests, candidates, free, own := p.requests, len(p.left), p.free, footprintOf(p.pod, p.requests)
-	leastFirst(p.left, func(n node) int64 { return -n.Status.Allocatable.Cpu().MilliValue() })
+	leastFirst(p.left, func(n node) int64 { return -n.milliCPU })
 	p.left = p.left[:min(candidates, mostNodes)]
 	fits := false
 	for _, n := range p.left {

@@ -75,25 +75,31 @@ type nodeInfo struct {
 	*corev1.Node
 	object *object.Object
 	// taints are those that keep Pods off, by their class.
-	taints map[Constraint][]corev1.Taint
-	size   amounts
+	taints   map[Constraint][]corev1.Taint
+	size     amounts
+	milliCPU int64
 }
 
 type nodesKey string
 
 type nodeList struct {
-	all      []node
-	byName   map[string]node
+	all    []node
+	byName map[string]node
+	// tainted has the classes of taints that any Node has.
+	tainted  map[Constraint]bool
 	complete bool
 }
 
 func nodesOf(r *query.Reader, cluster string) nodeList {
 	return query.Memo(r, nodesKey(cluster), func(r *query.Reader) nodeList {
 		objects, complete := r.ListFull(object.Key{Cluster: cluster, Kind: object.Node})
-		list := nodeList{byName: make(map[string]node, len(objects)), complete: complete}
+		list := nodeList{byName: make(map[string]node, len(objects)), tainted: map[Constraint]bool{}, complete: complete}
 		for _, o := range objects {
 			body := object.As[corev1.Node](o)
-			n := &nodeInfo{&corev1.Node{Spec: body.Spec, Status: body.Status}, o, taintsOf(o), amountsOf(body.Status.Allocatable)}
+			n := &nodeInfo{&corev1.Node{Spec: body.Spec, Status: body.Status}, o, taintsOf(o), amountsOf(body.Status.Allocatable), body.Status.Allocatable.Cpu().MilliValue()}
+			for class := range n.taints {
+				list.tainted[class] = true
+			}
 			n.Name, n.Labels = o.Name, o.Labels.Map()
 			list.all, list.byName[o.Name] = append(list.all, n), n
 		}

@@ -80,7 +80,7 @@ func Follow(c *rule.Context, s health.Statement, by Speaker) (r rule.Result) {
 // Refusal is the finding for an object that keeps the context's from creating what it needs.
 func Refusal(c *rule.Context, code answer.Code, by object.Key, title, reason, quote string, fix action.Step) finding.Finding {
 	return finding.Finding{
-		Code: code, Object: c.Ref(by), Actor: answer.User, Confidence: answer.Certain, Title: title, Detail: "refuses to create them",
+		Code: code, Object: c.Ref(by), Actor: answer.User, Confidence: answer.Certain, Title: title, Detail: "refuses the request",
 		Text: func() finding.Text {
 			what := "what it needs"
 			if strings.Contains(quote, "persistentvolumeclaims \"") {
@@ -101,12 +101,12 @@ func podSecurity(c *rule.Context, s health.Statement, gate report.Gate) finding.
 }
 
 func overQuota(c *rule.Context, s health.Statement) (r rule.Result) {
-	key, fix := c.Object.Peer(fields.Quota, c.Object.Namespace, s.Quota.Name), "Lower the requests or the replicas, free some of the quota, or have it raised"
+	key, title, fix := c.Object.Peer(fields.Quota, c.Object.Namespace, s.Quota.Name), " has too little room", "Request less, or have the quota raised; where others use it, free some of it"
 	if strings.HasPrefix(s.Quota.Reason, "must specify") {
-		fix = "Give every container the requests and limits that the quota counts"
+		title, fix = " demands requests or limits", "Give every container the requests and limits that the quota counts"
 	}
 	if _, presence := c.Get(key); key.Namespace != "" && (presence != answer.Absent || !c.Serves(key.Cluster, key.Kind)) {
-		r.AddCause(Refusal(c, answer.QuotaExceeded, key, key.String()+" is used up", key.String()+" refuses them: "+s.Quota.Reason, s.Quote,
+		r.AddCause(Refusal(c, answer.QuotaExceeded, key, key.String()+title, key.String()+" refuses them: "+s.Quota.Reason, s.Quote,
 			action.Step{Text: fix, Command: action.Kubectl(key, "describe")}))
 	}
 	return r
