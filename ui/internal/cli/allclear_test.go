@@ -8,6 +8,8 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -132,5 +134,26 @@ func TestTimesWithASpaceGiveTheSameAnswer(t *testing.T) {
 func TestABareExitCodeSaysWhatItLeavesOut(t *testing.T) {
 	if code, stdout, stderr := run(t, "holdup", "--demo -n webshop --exit-code"); code != exitDone || !strings.Contains(stdout, "TrafficBlocked") || !strings.Contains(stderr, "problems --exit-code") {
 		t.Errorf("exit %d\n%s%s", code, stdout, stderr)
+	}
+}
+
+func TestAMissedRunNeedsAClockThatHoldsForItsCronJob(t *testing.T) {
+	const later = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {namespace: b, name: c, creationTimestamp: '2030-06-01T00:00:00Z'}}\n"
+	for _, c := range []struct {
+		status, flags string
+		missed        bool
+	}{
+		{"lastScheduleTime: '2030-01-01T00:00:00Z'", "", false},
+		{"lastScheduleTime: '2030-01-01T00:00:00Z'", "--complete", true},
+		{"lastScheduleTime: '2030-01-01T00:00:00Z'", "--at 2030-06-01T00:00:00Z", true},
+		{"active: []", "--at 2030-06-01T00:00:00Z", false},
+	} {
+		path := filepath.Join(t.TempDir(), "dump.yaml")
+		if err := os.WriteFile(path, []byte("{apiVersion: batch/v1, kind: CronJob, metadata: {namespace: a, name: run}, spec: {schedule: '0 * * * *'}, status: {"+c.status+"}}\n"+later), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if code, stdout, stderr := run(t, "holdup", "problems --from "+path+" "+c.flags); code != exitDone || strings.Contains(stdout, "CronJob/run") != c.missed {
+			t.Errorf("%+v: exit %d\n%s%s", c, code, stdout, stderr)
+		}
 	}
 }

@@ -25,7 +25,7 @@ const callTimeout = 2 * time.Minute
 const instructions = `holdup finds the root cause of what is failing or stuck in one Kubernetes cluster. It only reads.
 Start with problems, or with alert for a page. Then ask why about an object: it gives the chain, the evidence, the suspect change and the fix.
 Ask preflight before a delete or a drain. An empty answer is no all-clear while it names blind spots or things that were not checked.
-Where an answer names a flag, use the argument of that name: -n is namespace, -o wide is wide, --older-than is olderThan.
+Where an answer names a flag, use the argument of that name: -n is namespace, -o wide and -o yaml are wide, --older-than is olderThan.
 The commands in an answer are suggestions for a person to approve. holdup has run none of them.`
 
 func (c *cli) mcpCommand() *cobra.Command {

@@ -95,6 +95,7 @@ func TestToolsAnswerAtOnce(t *testing.T) {
 		{"why", `{"object": "deployment/gateway", "namespace": "acquiring"}`, "psp-keys", "worker-7", false},
 		{"timeline", `{"namespace": "acquiring"}`, "gateway", "postgres-0", false},
 		{"preflight", `{"object": "namespace/storefront"}`, "NOT SAFE", "CLEAR", false},
+		{"preflight", `{"object": "namespace/storefront", "wide": true}`, "Would be deleted: Pod storefront/catalog-zp5lc", "CLEAR", false},
 		{"preflight", `{"object": "node/queues-1", "drain": true}`, "drain", "CLEAR", false},
 		{"reach", `{"object": "deployment/gateway", "namespace": "acquiring", "to": "example.com", "port": 443}`, "example.com", "psp-keys is", false},
 		{"alert", `{"alerts": "alertname=KubeNodeNotReady node=worker-7"}`, "NodeUnreachable", "psp-keys", false},

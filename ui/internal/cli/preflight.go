@@ -15,6 +15,7 @@ import (
 	"github.com/holdup/holdup/model/object"
 	"github.com/holdup/holdup/ui/internal/present"
 	"github.com/holdup/holdup/ui/internal/session"
+	"github.com/holdup/holdup/ui/internal/text"
 )
 
 // preflightDocument is the schema holdup/v1 of a preflight.
@@ -140,6 +141,14 @@ func (c *cli) printPreflight(view session.View) error {
 		for _, line := range present.PreflightVerdict(view.Diagnosis) {
 			c.remark(line.String())
 		}
-		return c.itemTable(view, items, false, "")
+		if err := c.itemTable(view, items, false, ""); err != nil || c.shared == nil {
+			return err
+		}
+		// An agent cannot ask for YAML.
+		var deleted []text.Line
+		for _, each := range impact.WouldDelete {
+			deleted = append(deleted, text.Of(text.Plain, "Would be deleted: "+each.Object.String()+": "+each.Reason))
+		}
+		return c.print(deleted)
 	})
 }

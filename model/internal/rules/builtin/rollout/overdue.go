@@ -140,6 +140,11 @@ func RunsLong(c *rule.Context) (r rule.Result) {
 	return r
 }
 
+func hasAllJobs(c *rule.Context) bool {
+	_, complete := c.List(c.Object.Peer(fields.Job, c.Object.Namespace, ""))
+	return complete
+}
+
 // missedRun finds a scheduled time that has passed with no Job.
 func missedRun(c *rule.Context, jobs []*object.Object) (r rule.Result) {
 	cronJob, schedule := c.Object, scheduleOf(c.Object)
@@ -152,7 +157,12 @@ func missedRun(c *rule.Context, jobs []*object.Object) (r rule.Result) {
 		return r
 	}
 	// Its schedule may have been another before its last edit, or it may have been suspended.
-	due, slack := schedule.Next(fields.Latest(last, fields.LastEdit(cronJob))), lateStart
+	known := fields.Latest(last, fields.LastEdit(cronJob))
+	due, slack := schedule.Next(known), lateStart
+	// The parts of a partial dump with no date may have been saved at different times.
+	if known.IsZero() || c.Undated() && !hasAllJobs(c) {
+		return r
+	}
 	// With no zone it goes by its controller's, which is taken for UTC only where the last run fits that.
 	if fields.Text(cronJob, "spec.timeZone") == "" && (last.IsZero() || !schedule.Next(last.Add(-time.Second)).Equal(last)) && schedule.Next(due).Sub(due) > time.Hour {
 		slack += 24 * time.Hour
