@@ -85,7 +85,7 @@ func TestTheManualNamesOnlyFlagsAndPagesThatExist(t *testing.T) {
 				t.Errorf("%s names %s", page, name)
 			}
 		}
-		for _, link := range regexp.MustCompile(`\]\(([^)#]+)(?:#([^)]+))?\)`).FindAllStringSubmatch(string(content), -1) {
+		for _, link := range regexp.MustCompile(`\]\(([^)#:]+)(?:#([^)]+))?\)`).FindAllStringSubmatch(string(content), -1) {
 			target, err := os.ReadFile(filepath.Join(filepath.Dir(page), link[1]))
 			if err != nil || link[2] != "" && !strings.Contains(strings.ToLower(string(target)), "# "+strings.ReplaceAll(link[2], "-", " ")+"\n") {
 				t.Errorf("%s links to %s#%s (%v)", page, link[1], link[2], err)
