@@ -210,8 +210,10 @@ func Timeline(item *answer.Item, now time.Time, cells int) []text.Line {
 	for _, h := range slices.Backward(Happenings(item)) {
 		list = append(list, h.line(item.Object, now))
 	}
-	if len(all) == 0 {
-		return append([]text.Line{text.Of(text.Faint, "No conditions, finalizers, edits or deletion on record.")}, list...)
+	if len(all)+len(list) == 0 {
+		return []text.Line{text.Of(text.Faint, "No conditions, finalizers, edits or deletion on record.")}
+	} else if len(all) == 0 {
+		return list
 	}
 	labelCells := 0
 	for _, t := range all {
