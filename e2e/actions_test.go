@@ -167,7 +167,9 @@ func TestUndoRestoresTheObject(t *testing.T) {
 			return edit(b.Create(binding, "spec: {policyName: none, validationActions: [Deny, Audit]}"), answer.Set, "spec/validationActions", `["Warn"]`)
 		}, "-- Deny\n-- Audit\n+- Warn"},
 		"a member that is added": {func(b *bench) answer.Action {
-			return edit(b.Node(b.namespace, stage.Ready), answer.AddItem, "spec/taints", outOfService)
+			node := b.Node(b.namespace, stage.Ready)
+			b.Await("the annotation that a controller gives every Node", func() bool { return b.Get(node).GetAnnotations()["node.alpha.kubernetes.io/ttl"] != "" })
+			return edit(node, answer.AddItem, "spec/taints", outOfService)
 		}, "out-of-service"},
 		"a member that is removed": {func(b *bench) answer.Action {
 			held := b.Create(stage.ConfigMap.In(b.namespace, "three"), "metadata: {finalizers: [a.example/a, b.example/b, c.example/c]}")
