@@ -115,3 +115,8 @@ const (
 	// Afterwards follows the step before it.
 	Afterwards
 )
+
+// HasCause reports whether something is found that explains the item's trouble.
+func (i Item) HasCause() bool {
+	return slices.ContainsFunc(i.Causes, func(cause Cause) bool { return cause.Code != InProgress && cause.Code != Unknown })
+}

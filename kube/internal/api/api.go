@@ -72,9 +72,14 @@ func At(request *rest.Request, t *object.Type, namespace string) *rest.Request {
 
 // Document gets one object as JSON.
 func (c *Client) Document(ctx context.Context, t *object.Type, namespace, name string) ([]byte, error) {
-	result := At(c.whole.Get(), t, namespace).Name(name).SetHeader("Accept", Accept(t)).Do(ctx)
-	document, _ := result.Raw()
-	return document, result.Error()
+	return fetch(ctx, At(c.whole.Get(), t, namespace).Name(name).SetHeader("Accept", Accept(t)))
+}
+
+// fetch returns a reply as it is. Unlike DoRaw's, its error is the server's own Status.
+func fetch(ctx context.Context, request *rest.Request) ([]byte, error) {
+	result := request.Do(ctx)
+	reply, _ := result.Raw()
+	return reply, result.Error()
 }
 
 // Documents lists a kind in a namespace as JSON. Without whole, it gets the metadata of the first few objects.
@@ -88,35 +93,38 @@ func (c *Client) Documents(ctx context.Context, t *object.Type, namespace, label
 		if !q.Whole {
 			request.SetHeader("Accept", jsonType+asMeta+"List")
 		}
-		result := request.Do(ctx)
-		list, _ := result.Raw()
-		return list, result.Error()
+		return fetch(ctx, request)
 	})
 }
 
-// Get gets one object with its body. The right to list is enough, since a right to get any kind also opens its subresources.
+// Get gets one object with its body.
 func (c *Client) Get(ctx context.Context, t *object.Type, namespace, name string) (*object.Object, error) {
 	document, err := c.Document(ctx, t, namespace, name)
-	if apierrors.IsForbidden(err) {
-		var listed *object.Object
-		q := QueryFor(t, object.Scope{Key: object.Key{Namespace: namespace, Name: name}})
-		if _, refused := c.List(ctx, q, metav1.ListOptions{}, func(o *object.Object) { listed = o }); refused == nil && listed != nil {
-			return listed, nil
-		} else if refused == nil {
-			err = apierrors.NewNotFound(schema.GroupResource{Group: t.Group, Resource: t.Resource}, name)
-		}
-	}
 	if err != nil {
 		return nil, err
 	}
 	return decodeJSON(Query{Type: t, Whole: true, intake: c.intake}, document)
 }
 
+// GetOrList is Get, for which the right to list is enough. A right to get any kind would also open its subresources.
+func (c *Client) GetOrList(ctx context.Context, t *object.Type, namespace, name string) (*object.Object, error) {
+	o, err := c.Get(ctx, t, namespace, name)
+	if !apierrors.IsForbidden(err) {
+		return o, err
+	}
+	q := QueryFor(t, object.Scope{Key: object.Key{Namespace: namespace, Name: name}})
+	if _, refused := c.List(ctx, q, metav1.ListOptions{}, func(listed *object.Object) { o = listed }); refused != nil {
+		return nil, err
+	} else if o == nil {
+		return nil, apierrors.NewNotFound(schema.GroupResource{Group: t.Group, Resource: t.Resource}, name)
+	}
+	return o, nil
+}
+
 // GetSecret is the one request for a Secret's data. What the intake derives from that is all that is kept.
 func (c *Client) GetSecret(ctx context.Context, t *object.Type, namespace, name string) (*object.Object, error) {
-	result := At(c.whole.Get(), t, namespace).Name(name).SetHeader("Accept", jsonType).Do(ctx)
-	document, _ := result.Raw()
-	if err := result.Error(); err != nil {
+	document, err := fetch(ctx, At(c.whole.Get(), t, namespace).Name(name).SetHeader("Accept", jsonType))
+	if err != nil {
 		return nil, err
 	}
 	return c.intake.Decode(t, string(document))

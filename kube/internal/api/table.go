@@ -33,10 +33,9 @@ func (c *Client) Table(ctx context.Context, t *object.Type, namespace, name stri
 	if name != "" {
 		request.Param("fieldSelector", fields.OneTermEqualSelector("metadata.name", name).String())
 	}
-	result := request.MaxRetries(0).Do(ctx)
-	document, _ := result.Raw()
+	document, err := fetch(ctx, request.MaxRetries(0))
 	var reply metav1.Table
-	if err := result.Error(); err != nil {
+	if err != nil {
 		return table, err
 	} else if err := utiljson.Unmarshal(document, &reply); err != nil {
 		return table, err

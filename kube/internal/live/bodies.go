@@ -122,7 +122,7 @@ func (c *cluster) fetch(ctx context.Context, lacking []*object.Object) {
 func (c *cluster) get(ctx context.Context, t *object.Type, known *object.Object, delay time.Duration) {
 	sleep(ctx, ctx, delay)
 	scope := object.Scope{Key: known.Key(), Select: object.BodyOf}
-	o, err := c.client.Get(ctx, t, known.Namespace, known.Name)
+	o, err := c.client.GetOrList(ctx, t, known.Namespace, known.Name)
 	c.mu.Lock()
 	c.gets[scope].end = time.Now()
 	c.mu.Unlock()

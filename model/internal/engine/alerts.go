@@ -64,7 +64,7 @@ func (a alertAnswer) addTo(focus *answer.Focus) {
 		return
 	}
 	item.Alerts, item.Leads, item.Path = a.names, append(append(answer.List[answer.Lead]{}, a.leads...), item.Leads...), append(answer.List[answer.Hop]{}, item.Path...)
-	if slices.ContainsFunc(item.Causes, func(cause answer.Cause) bool { return cause.Code != answer.Unknown && cause.Code != answer.InProgress }) {
+	if item.HasCause() {
 		return
 	}
 	// An alert fires, so whatever the object says of itself is no all-clear.

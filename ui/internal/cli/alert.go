@@ -14,7 +14,6 @@ import (
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/ui/internal/alerts"
 	"github.com/holdup/holdup/ui/internal/present"
-	"github.com/holdup/holdup/ui/internal/session"
 )
 
 func (c *cli) alertCommand() *cobra.Command {
@@ -26,11 +25,7 @@ func (c *cli) alertCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			s, err := c.session(ctx, false)
-			if err != nil {
-				return err
-			}
-			return c.explainAlerts(ctx, s, list)
+			return c.explainAlerts(ctx, list)
 		}),
 	})
 }
@@ -66,7 +61,11 @@ func isFile(path string) bool {
 	return err == nil
 }
 
-func (c *cli) explainAlerts(ctx context.Context, s *session.Session, list alerts.List) error {
+func (c *cli) explainAlerts(ctx context.Context, list alerts.List) error {
+	s, err := c.session(ctx, false)
+	if err != nil {
+		return err
+	}
 	question := answer.Question{Alerts: list.Firing, Logs: true, Volumes: true}
 	for _, alert := range list.Firing {
 		if namespace := c.kube.Context.Namespace; namespace != "" && alert["namespace"] == "" {
@@ -77,14 +76,14 @@ func (c *cli) explainAlerts(ctx context.Context, s *session.Session, list alerts
 	if err != nil {
 		return err
 	}
-	items, about := itemsOf(view), s.Source.About()
+	items, about := itemsOf(view.Focus), s.Source.About()
 	if other := present.OtherClusters(list.Firing, cmp.Or(about.Context, about.Label)); other != "" {
 		c.remark(other)
 	}
 	if c.exitCode && slices.ContainsFunc(items, func(item answer.Item) bool { return item.Unexplained }) {
 		c.code = exitBlindSpots
 	}
-	return emit(c, view, items, slices.ContainsFunc(items, present.HasCause), func() error {
+	return emit(c, view, items, slices.ContainsFunc(items, answer.Item.HasCause), func() error {
 		if len(items) == 0 {
 			c.remark("No alert fires; " + present.Count(list.Passed, "alert") + " passed over as resolved, or as no trouble.")
 			return nil
@@ -93,10 +92,10 @@ func (c *cli) explainAlerts(ctx context.Context, s *session.Session, list alerts
 	})
 }
 
-func itemsOf(view session.View) []answer.Item {
-	items := make([]answer.Item, len(view.Focus))
-	for i := range view.Focus {
-		items[i] = view.Focus[i].Item
+func itemsOf(all []answer.Focus) []answer.Item {
+	items := make([]answer.Item, len(all))
+	for i := range all {
+		items[i] = all[i].Item
 	}
 	return items
 }

@@ -235,11 +235,7 @@ func (a alertCall) answer(ctx context.Context, c *cli) error {
 	if err = cmp.Or(err, a.apply(c)); err != nil {
 		return err
 	}
-	s, err := c.session(ctx, false)
-	if err != nil {
-		return err
-	}
-	return c.explainAlerts(ctx, s, list)
+	return c.explainAlerts(ctx, list)
 }
 
 type remediationsCall struct{ paged }

@@ -54,15 +54,17 @@ func (c *cli) changes(ctx context.Context, since time.Duration) error {
 		return err
 	}
 	return emit(c, view, view.Changes, false, func() error {
-		table := c.listing("AGE", "OBJECT", "BY", "CHANGE", "TIME")
 		count, unread := 0, 0
 		for _, timeline := range view.Changes {
 			count, unread = count+len(timeline.Transitions), unread+timeline.Omitted
-			for _, row := range changeRows(c.named(timeline.Object), timeline, c.clock(view, timeline.Object)) {
-				table.add(timeline.Object.Cluster, row...)
-			}
 		}
 		if c.output == asWide || count == 0 {
+			table := c.listing("AGE", "OBJECT", "BY", "CHANGE", "TIME")
+			for _, timeline := range view.Changes {
+				for _, row := range changeRows(c.named(timeline.Object), timeline, c.clock(view, timeline.Object)) {
+					table.add(timeline.Object.Cluster, row...)
+				}
+			}
 			return table.print(4, asFarAsSeen(view, "Nothing changed in the last "+present.Age(view.ObservedAt.Add(-since), view.ObservedAt)+"."))
 		}
 		if unread > 0 {

@@ -200,7 +200,7 @@ func (g *gate) clearProgress() {
 // giveUp ends with the last answer, which says what it still waits for.
 func (g *gate) giveUp(reason string) error {
 	g.clearProgress()
-	items := itemsOf(g.view)
+	items := itemsOf(g.view.Focus)
 	err := emit(g.cli, g.view, items, true, func() error {
 		return g.print(append([]text.Line{{}}, explanation(items, g.several, g.view.ObservedAt)...))
 	})
@@ -211,7 +211,7 @@ func (g *gate) giveUp(reason string) error {
 
 func (g *gate) finish() error {
 	g.clearProgress()
-	items := itemsOf(g.view)
+	items := itemsOf(g.view.Focus)
 	for i := range items {
 		if g.until == goalGone {
 			items[i] = goneItem(g.first[g.view.Focus[i].Key])

@@ -113,10 +113,10 @@ func (c *cli) whyOne(ctx context.Context, args []string, question answer.Questio
 
 // tell prints the answer about objects, and sets the exit code.
 func (c *cli) tell(view session.View, all []answer.Focus, several bool) error {
-	findings, items := false, make([]answer.Item, len(all))
-	for i, focus := range all {
+	findings, items := false, itemsOf(all)
+	for _, focus := range all {
 		item := focus.Item
-		items[i], findings = item, findings || item.State == answer.Stuck || item.State == answer.Live && focus.Health.State == answer.Failing || item.Remediation != nil || several && focus.Presence == answer.Absent
+		findings = findings || item.State == answer.Stuck || item.State == answer.Live && focus.Health.State == answer.Failing || item.Remediation != nil || several && focus.Presence == answer.Absent
 		if c.exitCode && item.Health == answer.HealthUnknown && !focus.Ready {
 			c.code = exitBlindSpots
 		}

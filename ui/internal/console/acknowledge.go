@@ -18,10 +18,7 @@ const longestAcknowledgement = 90 * 24 * time.Hour
 func identity(m present.Member) string { return cmp.Or(m.Object.UID, m.Cluster+" "+m.Object.String()) }
 
 // covers reports whether the member was affected when the cause was acknowledged, and has been ever since.
-func covers(a kube.Acknowledgement, title string, m present.Member) bool {
-	if a.Title != title {
-		return false
-	}
+func covers(a kube.Acknowledgement, m present.Member) bool {
 	_, named := slices.BinarySearch(a.Objects, identity(m))
 	return named && !m.Began().After(a.At) && time.Now().Before(a.Until)
 }
@@ -29,7 +26,7 @@ func covers(a kube.Acknowledgement, title string, m present.Member) bool {
 func (s *shared) isAcknowledged(title string, members []present.Member) bool {
 	own := slices.DeleteFunc(slices.Clone(s.acknowledged), func(a kube.Acknowledgement) bool { return a.Title != title })
 	return len(own) > 0 && !slices.ContainsFunc(members, func(m present.Member) bool {
-		return !m.Ended() && !slices.ContainsFunc(own, func(a kube.Acknowledgement) bool { return covers(a, title, m) })
+		return !m.Ended() && !slices.ContainsFunc(own, func(a kube.Acknowledgement) bool { return covers(a, m) })
 	}) && slices.ContainsFunc(members, func(m present.Member) bool { return !m.Ended() })
 }
 

@@ -104,7 +104,7 @@ func (t *alertsTab) build() (rows []row) {
 			item := &c.view.Focus[i].Item
 			cells := []text.Line{text.Of(text.Plain, item.Object.String()), text.Of(text.Plain, strings.Join(item.Alerts, ", ")), {}, {}}
 			r := row{id: rowID{group: c.name, name: item.Object.String()}, in: c, key: c.view.Focus[i].Key, item: item, cells: func(time.Time) []text.Line { return slices.Clone(cells) }}
-			if present.HasCause(*item) {
+			if item.HasCause() {
 				r.cause, cells[2], cells[3] = &item.Causes[0], present.WhoCell(&item.Causes[0]), text.Of(text.Bad, item.Causes[0].Title)
 			} else if item.Unexplained {
 				cells[3] = text.Of(text.Warn, "The objects do not explain it")

@@ -181,8 +181,11 @@ func (t *objectsTab) fetch(msg tea.Msg) tea.Cmd {
 			wanted = append(wanted, located[*object.Object]{r.in, r.object})
 		}
 	}
+	if len(t.filter.wanted)+len(t.filter.unwanted) == 0 {
+		return t.table.request(t.ctx, wanted)
+	}
 	for _, c := range t.answering(t) {
-		for _, o := range c.view.Index[:min(len(t.filter.wanted)+len(t.filter.unwanted), 1)*len(c.view.Index)] {
+		for _, o := range c.view.Index {
 			if !t.table.knows(c, o) {
 				wanted = append(wanted, located[*object.Object]{c, o})
 			}

@@ -142,8 +142,11 @@ func (g *Grouper) joinControllers() {
 			causes[place{lead.Cluster, lead.Cause.Object}] = nil
 		}
 	}
+	if len(causes) == 0 {
+		return
+	}
 	for _, group := range g.groups {
-		for _, m := range group.Members[:min(len(causes), 1)*len(group.Members)] {
+		for _, m := range group.Members {
 			if known, wanted := causes[place{m.Cluster, m.Object}]; wanted && known == nil && m.Cause != nil && !down(m) && !m.Ended() {
 				causes[place{m.Cluster, m.Object}] = group
 			}

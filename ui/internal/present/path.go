@@ -49,7 +49,7 @@ func Leads(item *answer.Item, now time.Time) (lines []text.Line) {
 
 // NotChecked ends an answer that has no cause, so that it is not taken for more than it is.
 func NotChecked(item *answer.Item) []text.Line {
-	if HasCause(*item) {
+	if item.HasCause() {
 		return nil
 	}
 	return notChecked(item)

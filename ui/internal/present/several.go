@@ -11,17 +11,12 @@ import (
 	"github.com/holdup/holdup/ui/internal/text"
 )
 
-// HasCause reports whether something is found that explains an item's trouble.
-func HasCause(item answer.Item) bool {
-	return slices.ContainsFunc(item.Causes, func(cause answer.Cause) bool { return cause.Code != answer.InProgress && cause.Code != answer.Unknown })
-}
-
 // Several is the answer about many objects, or about alerts: each root cause once, and then what has none.
 func Several(items []answer.Item, now time.Time) []text.Line {
 	const mostNamed = 8
 	var blocks [][]text.Line
 	grouper := Grouper{Keep: func(m Member) bool {
-		return m.Cause != nil && (HasCause(*m.Item) || len(m.Alerts) == 0) && m.Cause.Code != answer.InProgress
+		return m.Cause != nil && (m.HasCause() || len(m.Alerts) == 0) && m.Cause.Code != answer.InProgress
 	}}
 	grouper.Add(items)
 	groups := grouper.Groups()
@@ -40,7 +35,7 @@ func Several(items []answer.Item, now time.Time) []text.Line {
 	var well []string
 	for i := range items {
 		switch item := &items[i]; {
-		case HasCause(*item), len(item.Causes) > 0 && item.Causes[0].Code == answer.Unknown && len(item.Alerts) == 0:
+		case item.HasCause(), len(item.Causes) > 0 && item.Causes[0].Code == answer.Unknown && len(item.Alerts) == 0:
 		case len(item.Alerts) > 0:
 			verdict := text.Of(text.Plain, "shows no fault")
 			if item.Unexplained {

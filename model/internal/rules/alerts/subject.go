@@ -18,7 +18,6 @@ import (
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/data/reads"
-	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -85,7 +84,10 @@ func (a labelsOf) program() object.Key {
 	case strings.HasPrefix(name, "KubeControllerManager"):
 		system.Name = "kube-controller-manager"
 	case strings.HasPrefix(name, "KubeProxy"):
-		return cmp.Or(append(keysOf(provider.Of(a.Reader, "", provider.Proxy)), fields.APIServer)...)
+		if proxies := provider.Of(a.Reader, "", provider.Proxy); len(proxies) > 0 {
+			return proxies[0].Key()
+		}
+		return fields.APIServer
 	case name == "CertManagerAbsent":
 		return a.anywhere(object.Key{Kind: fields.Deployment, Name: "cert-manager"})
 	}
@@ -94,8 +96,6 @@ func (a labelsOf) program() object.Key {
 	}
 	return system
 }
-
-func keysOf(objects []*object.Object) []object.Key { return rule.Deletes(objects).Deletes }
 
 func (a labelsOf) exists(key object.Key) bool {
 	o, _ := a.Get(key)

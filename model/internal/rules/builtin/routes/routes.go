@@ -195,9 +195,13 @@ func parentsOf(route *object.Object) (gateways []object.Key) {
 // Leader returns the leading Pod of an Ingress's controller, or nil.
 func Leader(c *rule.Context) *object.Object {
 	class := provider.ClassOf(c.Reader, c.Object)
-	if class == nil || provider.OfClass(c.Reader, class) == nil {
+	if class == nil {
 		return nil
 	}
-	all, _ := workload.Pods(c.Reader, provider.OfClass(c.Reader, class))
+	w := provider.OfClass(c.Reader, class)
+	if w == nil {
+		return nil
+	}
+	all, _ := workload.Pods(c.Reader, w)
 	return workload.Leader(all, nil)
 }
