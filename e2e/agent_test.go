@@ -51,13 +51,17 @@ func TestAnAgentOnlyReadsAndItsCacheIsWarmAndCurrent(t *testing.T) {
 	}
 
 	wantText(t, why(), "ImagePullFailing")
-	before := len(between.Requests())
-	wantText(t, why(), "ImagePullFailing")
-	for _, request := range between.Requests()[before:] {
-		if request.URL.Path != "/readyz" && !proxy.IsWatch(&request.URL) {
-			t.Errorf("the second call asked for %s", &request.URL)
+	// A controller may still write to the chain, which then has to be read again.
+	must(t, poll.Until(func() error {
+		before := len(between.Requests())
+		wantText(t, why(), "ImagePullFailing")
+		for _, request := range between.Requests()[before:] {
+			if request.URL.Path != "/readyz" && !proxy.IsWatch(&request.URL) {
+				return fmt.Errorf("a repeated call asked for %s", &request.URL)
+			}
 		}
-	}
+		return nil
+	}))
 	b.Run(pod)
 	must(t, poll.Until(func() error {
 		if answer := why(); strings.Contains(answer, "ImagePullFailing") {

@@ -188,8 +188,8 @@ func (t trial) harm(helm string, before state) (harms, deleted []string) {
 }
 
 // TestPreflightAgainstTheTruth asks, then really drains, deletes or uninstalls, and compares. "make differential" runs hundreds of seeds.
+// It takes a pause of the controllers for their end, so no other test may compete with them for the processor.
 func TestPreflightAgainstTheTruth(t *testing.T) {
-	t.Parallel()
 	plane := privateCluster(t, controlplane.Options{WithScheduler: true})
 	config, err := clientcmd.BuildConfigFromFlags("", newUser(t, plane.Admin()).path("kubeconfig"))
 	must(t, err)

@@ -32,7 +32,7 @@ func testWaitUntilReady(b *bench) {
 	if waiting.Exited() {
 		t.Fatalf("it did not wait:\n%s", waiting.output())
 	}
-	b.run(with([]string{"fix", "--allow-writes", "--yes", "--timeout", "0s"}, stage.Address(app)...)...)
+	b.succeed(with([]string{"fix", "--allow-writes", "--yes", "--timeout", "0s"}, stage.Address(app)...)...)
 	b.AwaitTerminating(stalled)
 	wantText(t, waiting.exits(exitDone).output(), app.String()+" is ready.")
 }

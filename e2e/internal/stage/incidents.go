@@ -1,6 +1,9 @@
 package stage
 
 import (
+	"cmp"
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -8,6 +11,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdup/holdup/e2e/internal/poll"
 )
@@ -120,11 +125,27 @@ func (c *Cluster) Stage(names ...string) (map[string][]Expectation, error) {
 		})
 	}
 	group.Wait()
-	poll.Past(time.Now().Add(time.Second)) // The last Pod's grace period runs out.
+	failures = append(failures, c.outlastGracePeriods())
 
 	expectations := map[string][]Expectation{}
 	for index, name := range names {
 		expectations[name] = staged[index]
 	}
 	return expectations, errors.Join(failures...)
+}
+
+// outlastGracePeriods waits for each Pod that is about to become overdue, so that no answer changes while tests compare them.
+func (c *Cluster) outlastGracePeriods() error {
+	var pods corev1.PodList
+	reply, err := c.client.Get().AbsPath(collection(Pod.Named(""))).DoRaw(context.Background())
+	if err = cmp.Or(err, json.Unmarshal(reply, &pods)); err != nil {
+		return err
+	}
+	for _, pod := range pods.Items {
+		if deadline := pod.DeletionTimestamp; deadline != nil && time.Until(deadline.Time) < poll.Patience {
+			poll.Past(deadline.Time)
+		}
+	}
+	poll.Past(time.Now())
+	return nil
 }

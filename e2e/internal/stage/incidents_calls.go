@@ -90,8 +90,10 @@ func routesThatFail(k *Kit) []Expectation {
 	k.Run(pod)
 	k.Patch(Service.In(here, "posts"), "spec: {ports: [{port: 80, targetPort: 3000}]}")
 	idle, pod := k.Served(here, "comments", "")
-	k.SetStatus(pod, "phase: Succeeded")
 	k.Patch(idle, "spec: {replicas: 0}")
+	k.AwaitTerminating(pod)
+	k.SetStatus(pod, "phase: Succeeded")
+	k.Delete(pod) // One that has finished goes at once.
 	k.AwaitField(idle, "status.replicas", "")
 	return slices.Concat(
 		listedAndExplained(Expectation{Object: k.Route(here, "posts"), Cause: Cause{answer.PortMismatch, Service.In(here, "posts")}, Says: words("3000", "8080")}),
