@@ -19,6 +19,8 @@ const (
 	probeTimeout = 2 * time.Second
 	// probeTTL is how long a reading stands before the same thing is read again.
 	probeTTL = time.Minute
+	// probeBatch is how long a reading waits for others that are under way, so that one diagnosis takes them all.
+	probeBatch = 100 * time.Millisecond
 	// probedLines is how much of a log is read for a rule.
 	probedLines = 500
 )
@@ -64,8 +66,18 @@ func (p *prober) run(ctx context.Context, send func([]object.Change)) {
 	var requests []object.Request
 	known, done, due := map[object.Probe]*probed{}, make(chan *object.Reading), time.NewTicker(probeTTL/4)
 	defer due.Stop()
+	var batch []object.Change
+	var batchEnd <-chan time.Time
+	underWay := 0
+	flush := func() {
+		send(batch)
+		batch, batchEnd = nil, nil
+	}
 	for {
 		select {
+		case <-batchEnd:
+			flush()
+			continue
 		case <-ctx.Done():
 			return
 		case requests = <-p.wanted:
@@ -82,7 +94,12 @@ func (p *prober) run(ctx context.Context, send func([]object.Change)) {
 			last := known[reading.Probe]
 			if last != nil && (last.reading == nil || (reading.Reason == "" || last.reading.Reason != "") && !reflect.DeepEqual(reading, last.reading)) {
 				last.reading = reading
-				send([]object.Change{{At: p.now(), Reading: reading}})
+				if batch = append(batch, object.Change{At: p.now(), Reading: reading}); batchEnd == nil {
+					batchEnd = time.After(probeBatch)
+				}
+			}
+			if underWay--; underWay == 0 && len(batch) > 0 {
+				flush()
 			}
 			continue
 		}
@@ -90,6 +107,7 @@ func (p *prober) run(ctx context.Context, send func([]object.Change)) {
 			last := cmp.Or(known[request.Probe], &probed{})
 			if known[request.Probe] = last; last.version != request.Version || time.Since(last.began) > probeTTL {
 				last.version, last.began = request.Version, time.Now()
+				underWay++
 				go p.carryOut(ctx, request, done)
 			}
 		}

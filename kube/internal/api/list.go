@@ -70,6 +70,7 @@ func readProtobufList(reader *bufio.Reader, q Query, each func(*object.Object)) 
 		}
 	}
 	var buffer []byte
+	var itemMeta metav1.ObjectMeta
 	for left > 0 {
 		field, size, header, err := readHeader(reader)
 		if err != nil {
@@ -87,7 +88,7 @@ func readProtobufList(reader *bufio.Reader, q Query, each func(*object.Object)) 
 			err = meta.Unmarshal(buffer)
 		case listItem:
 			var o *object.Object
-			if o, err = decodeProtobuf(q, buffer); err == nil {
+			if o, err = decodeProtobuf(q, buffer, &itemMeta); err == nil {
 				each(o)
 			}
 		}
@@ -99,9 +100,12 @@ func readProtobufList(reader *bufio.Reader, q Query, each func(*object.Object)) 
 	return meta, err
 }
 
-func decodeProtobuf(q Query, item []byte) (*object.Object, error) {
-	var meta metav1.ObjectMeta
-	if err := unmarshalItem(item, &meta); err != nil {
+// decodeProtobuf overwrites meta, whose memory serves one item after the other.
+func decodeProtobuf(q Query, item []byte, meta *metav1.ObjectMeta) (*object.Object, error) {
+	clear(meta.Labels)
+	clear(meta.Annotations)
+	*meta = metav1.ObjectMeta{Labels: meta.Labels, Annotations: meta.Annotations, OwnerReferences: meta.OwnerReferences[:0], ManagedFields: meta.ManagedFields[:0]}
+	if err := unmarshalItem(item, meta); err != nil {
 		return nil, err
 	}
 	if q.Sift {
@@ -109,7 +113,7 @@ func decodeProtobuf(q Query, item []byte) (*object.Object, error) {
 			return pod, err
 		}
 	}
-	return q.intake.FromMetadata(q.Type, &meta), nil
+	return q.intake.FromMetadata(q.Type, meta), nil
 }
 
 func unmarshalItem(item []byte, meta *metav1.ObjectMeta) error {

@@ -78,11 +78,11 @@ func readyWithoutRestarts(status []byte) bool {
 
 // troubledPod returns a Pod with its body, or nil for one whose metadata is enough.
 func troubledPod(q Query, item []byte, terminating bool) (*object.Object, error) {
-	var pod corev1.Pod
 	status, err := fieldOf(item, podStatus)
 	if err != nil || !terminating && readyWithoutRestarts(status) {
 		return nil, err
 	}
+	var pod corev1.Pod // only now, since it is large and lies on the heap
 	if err = pod.Status.Unmarshal(status); err != nil || !terminating && !model.PodIsTroubled(&pod.Status) {
 		return nil, err
 	}

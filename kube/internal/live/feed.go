@@ -48,7 +48,8 @@ type feed struct {
 	coverage object.Coverage
 	loaded   bool
 	known    map[name]*object.Object
-	listed   map[name]bool
+	// unlisted are the known objects that the running list has not brought yet.
+	unlisted map[name]*object.Object
 	restart  context.CancelFunc
 	// serves are narrower scopes that share this feed.
 	serves []object.Scope

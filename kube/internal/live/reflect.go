@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"errors"
+	"maps"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -48,7 +49,7 @@ func (l lister) ListWithContext(ctx context.Context, options metav1.ListOptions)
 	t, client := l.kind.Load(), l.cluster.client
 	if options.Continue == "" {
 		l.mu.Lock()
-		l.listed = map[name]bool{}
+		l.unlisted = maps.Clone(l.known)
 		l.mu.Unlock()
 	}
 	if t.Kind == object.Event {
@@ -115,8 +116,8 @@ func (f *feed) put(listed bool, objects ...*object.Object) {
 		}
 		// The store keeps Events beyond their expiry, so only those held by a finalizer are tracked here.
 		if at := (name{o.Namespace, o.Name}); o.Type.Kind != object.Event || o.Deletion != nil {
-			if f.known[at] = o; listed && f.listed != nil {
-				f.listed[at] = true
+			if f.known[at] = o; listed {
+				delete(f.unlisted, at)
 			}
 		}
 	}
@@ -156,8 +157,8 @@ func (r receiver) Replace([]any, string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var gone []object.Change
-	for at, o := range r.known {
-		if !r.listed[at] {
+	for at := range r.unlisted {
+		if o := r.known[at]; o != nil {
 			delete(r.known, at)
 			gone = append(gone, object.Change{Gone: o, Listed: true})
 		}
@@ -169,7 +170,7 @@ func (r receiver) Replace([]any, string) error {
 	} else {
 		r.noteAPIChange()
 	}
-	r.loaded, r.listed, r.currentAt = true, nil, r.cluster.client.Now()
+	r.loaded, r.unlisted, r.currentAt = true, nil, r.cluster.client.Now()
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/holdup/holdup/kube"
 	"github.com/holdup/holdup/ui/internal/console"
 	"github.com/holdup/holdup/ui/internal/fleet"
+	"github.com/holdup/holdup/ui/internal/heap"
 	"github.com/holdup/holdup/ui/internal/settings"
 )
 
@@ -20,7 +21,7 @@ func (c *cli) console(ctx context.Context, _ []string) error {
 	if err := console.Fits(width, height); err != nil {
 		return err
 	}
-	console.TuneGC()
+	heap.Use(console.Heap)
 	// With no source, the fleet is shown.
 	var source kube.Source
 	if !c.fleet.on() {

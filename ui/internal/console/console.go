@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -17,6 +15,7 @@ import (
 	"github.com/holdup/holdup/kube"
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/ui/internal/fleet"
+	"github.com/holdup/holdup/ui/internal/heap"
 	"github.com/holdup/holdup/ui/internal/session"
 	"github.com/holdup/holdup/ui/internal/text"
 )
@@ -27,11 +26,10 @@ const (
 	minHeight = 15
 	// framesPerSecond is also how often an idle console wakes up.
 	framesPerSecond = 20
-	// gcPercent trades a little CPU for a smaller heap, since a console stays open for hours on a shared jump host.
-	gcPercent = 60
-	// startGCPercent holds for startTime, while the heap is so small that it would be collected all the time.
-	startGCPercent, startTime = 800, 200 * time.Millisecond
 )
+
+// Heap trades a little CPU for a smaller heap, since a console stays open for hours on a shared jump host.
+var Heap = heap.Policy{Percent: 60, Floor: 32 << 20}
 
 // Options are what a console runs on.
 type Options struct {
@@ -74,14 +72,6 @@ func Fits(width, height int) error {
 		return fmt.Errorf("the terminal is too small: %dx%d, and the console needs %dx%d", width, height, minWidth, minHeight)
 	}
 	return nil
-}
-
-// TuneGC sets the garbage collector up for a console that is about to connect, unless GOGC does.
-func TuneGC() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(startGCPercent)
-		time.AfterFunc(startTime, func() { debug.SetGCPercent(gcPercent) })
-	}
 }
 
 // Run shows the console until the user quits or the context ends, and restores the terminal either way.

@@ -126,7 +126,7 @@ func TestOnlyTheFramesBeforeTheFirstFlushAreWrittenAtOnce(t *testing.T) {
 // storm sits before 50,000 objects, of which 1,000 a second change.
 func storm(b *testing.B, stuck int) (*desk, *feed) {
 	b.Helper()
-	before := debug.SetGCPercent(gcPercent)
+	before := debug.SetGCPercent(Heap.Percent)
 	b.Cleanup(func() { debug.SetGCPercent(before) })
 	f := newFeed(stuck, 50_000-stuck)
 	d := sit(b, f, text.Look{Styled: true, Colour: true}, 200, 50)
@@ -198,7 +198,7 @@ func BenchmarkChangeToFrame(b *testing.B) {
 // BenchmarkProblemToFrame is the same for 10,000 custom resources that report an error.
 func BenchmarkProblemToFrame(b *testing.B) {
 	const waiting = 10_000
-	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
+	defer debug.SetGCPercent(debug.SetGCPercent(Heap.Percent))
 	f := newFeed(0, 0)
 	failing := func(number int) object.Change {
 		o := f.widget(number, false)

@@ -169,9 +169,11 @@ func (l *loop) schedule(at time.Time) {
 }
 
 func (l *loop) apply(changes []object.Change) {
-	notable, loaded, firstRow := false, true, false
+	notable, loaded, firstRow, leadsOn := false, true, false, false
 	for _, change := range changes {
 		loaded = loaded && (change.Listed || change.Coverage != nil || change.Discovery != nil || change.Reading != nil)
+		// What a rule has selected, such as the troubled Pods, leads to further needs. Those can load beside the other lists.
+		leadsOn = leadsOn || change.Coverage != nil && change.Coverage.Select != object.ByName && change.Coverage.State == object.Synced
 		if change.Put != nil && change.Put.Deletion != nil && !l.sawDeletion {
 			firstRow, l.sawDeletion = true, true
 		}
@@ -192,6 +194,8 @@ func (l *loop) apply(changes []object.Change) {
 		l.schedule(time.Now().Add(routinePause))
 	case firstRow:
 		l.schedule(time.Now())
+	case loaded && l.coverage.loading() && leadsOn:
+		l.schedule(l.pauseEnd)
 	case loaded && l.coverage.loading():
 		l.schedule(l.loadingPauseEnd)
 	case loaded && (!l.last.Settled || len(l.open) > 0) && !slices.ContainsFunc(changes, func(c object.Change) bool { return c.Listed }):

@@ -42,7 +42,9 @@ func isOwnState(field string) bool {
 }
 
 func statesOf(o *object.Object) (states []state) {
-	own := cmp.Or(statusError(o), fields.Get(o, "status.errorDescription").Str, statusMessage(o))
+	own := func() string {
+		return cmp.Or(statusError(o), fields.Get(o, "status.errorDescription").Str, statusMessage(o))
+	}
 	fields.Get(o, "status").ForEach(func(name, value gjson.Result) bool {
 		if value.Type != gjson.String && !value.IsObject() {
 			return true
@@ -52,11 +54,11 @@ func statesOf(o *object.Object) (states []state) {
 		switch {
 		case field.Have(words.OtherField):
 		case value.Type == gjson.String && field.Have(words.StateField):
-			states = append(states, state{value.Str, own, words.OfLabel(value.Str), primary})
+			states = append(states, state{value.Str, own(), words.OfLabel(value.Str), primary})
 		case value.IsObject():
 			for _, inner := range []string{"state", "phase", "status", "health"} {
 				if text := value.Get(inner).Str; text != "" {
-					states = append(states, state{text, cmp.Or(value.Get("message").Str, own), words.OfLabel(text), primary || inner == "health"})
+					states = append(states, state{text, cmp.Or(value.Get("message").Str, own()), words.OfLabel(text), primary || inner == "health"})
 				}
 			}
 		}

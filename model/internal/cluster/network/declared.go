@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/data/memo"
 	"github.com/holdup/holdup/model/internal/text/mask"
 	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
@@ -140,6 +141,8 @@ func (f *finder) readCommand(line string) {
 	}
 }
 
+var isHostName = memo.Of(namesHost.MatchString)
+
 // read takes one named value: a list of URLs or of hosts, or settings that have names of their own.
 func (f *finder) read(name, value string) {
 	if port, err := strconv.Atoi(value); err == nil {
@@ -148,7 +151,7 @@ func (f *finder) read(name, value string) {
 		}
 		return
 	}
-	isHost := (!strings.Contains(value, " ") || strings.ContainsAny(value, ":=,.")) && namesHost.MatchString(name)
+	isHost := (!strings.Contains(value, " ") || strings.ContainsAny(value, ":=,.")) && isHostName(name)
 	if !isHost && !strings.ContainsAny(value, ":=") && !strings.Contains(value, ".svc") || namesNoCall.MatchString(name) || mask.SecretName(name) {
 		return
 	}

@@ -106,11 +106,12 @@ func (l *conditionList) UnmarshalJSON(body []byte) error {
 	if !listed.IsArray() {
 		return nil
 	}
-	for _, c := range listed.Array() {
+	listed.ForEach(func(_, c gjson.Result) bool {
 		if condition := ParseCondition(c); condition.Type != "" {
 			*l = append(*l, condition)
 		}
-	}
+		return true
+	})
 	return nil
 }
 

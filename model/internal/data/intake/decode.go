@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,7 +26,7 @@ func (in *Intake) Decode(t *object.Type, document gjson.Result) (*object.Object,
 	if t.BuiltIn() {
 		newBody = object.NewBody // rules read these in every diagnosis
 	}
-	o.Body = newBody(in.shapeOf(t.Kind).keep(document, in.mask), o.ResourceVersion)
+	o.Body = newBody(in.planOf(t.Kind).keep(document, in.mask), o.ResourceVersion)
 	return o, nil
 }
 
@@ -40,6 +41,12 @@ func decodeMetadata(value gjson.Result) (*metav1.ObjectMeta, error) {
 				meta.ManagedFields = append(meta.ManagedFields, managedFieldsEntry(entry))
 				return true
 			})
+		case text && key.Str == "name" && utf8.ValidString(member.Str):
+			meta.Name = strings.Clone(member.Str)
+		case text && key.Str == "namespace" && utf8.ValidString(member.Str):
+			meta.Namespace = member.Str
+		case member.Type == gjson.Number && key.Str == "generation":
+			meta.Generation = member.Int()
 		case text && key.Str == "uid":
 			meta.UID = types.UID(strings.Clone(member.Str))
 		case text && key.Str == "resourceVersion":

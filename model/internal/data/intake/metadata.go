@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/holdup/holdup/model/internal/data/memo"
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/object"
 )
@@ -99,7 +100,7 @@ func (in *Intake) pairs(all map[string]string, keep func(key, value string) bool
 			if kept == nil {
 				kept = make(object.Pairs, 0, len(all))
 			}
-			kept = append(kept, [2]string{intern(key), intern(in.mask(value))})
+			kept = append(kept, [2]string{intern(key), in.maskAndIntern(value)})
 		}
 	}
 	slices.SortFunc(kept, func(a, b [2]string) int { return strings.Compare(a[0], b[0]) })
@@ -107,4 +108,4 @@ func (in *Intake) pairs(all map[string]string, keep func(key, value string) bool
 }
 
 // intern shares the strings that thousands of objects repeat.
-func intern(text string) string { return unique.Make(text).Value() }
+var intern = memo.Of(func(text string) string { return unique.Make(text).Value() })

@@ -40,6 +40,9 @@ const Program = "--program-name"
 // KindsOf is the pattern that matches one kind.
 func KindsOf(kind object.Kind) Kinds { return Kinds(strings.TrimSuffix(kind.Name+"."+kind.Group, ".")) }
 
+// IsPattern reports whether they may be more than one kind.
+func (k Kinds) IsPattern() bool { return k == CustomKinds || strings.ContainsAny(string(k), "*?[") }
+
 // Match reports whether the kind is among them.
 func (k Kinds) Match(kind object.Kind) bool {
 	if k == CustomKinds {
@@ -155,8 +158,7 @@ func (s Set) PathsOf(kind object.Kind) (paths []string) {
 	own := KindsOf(kind)
 	for _, read := range s {
 		// Most declarations name one kind, and need no matching.
-		isPattern := read.Kinds == CustomKinds || strings.ContainsAny(string(read.Kinds), "*?[")
-		if len(read.Paths) > 0 && (read.Kinds == own || isPattern && read.Kinds.Match(kind)) {
+		if len(read.Paths) > 0 && (read.Kinds == own || read.Kinds.IsPattern() && read.Kinds.Match(kind)) {
 			paths = append(paths, read.Paths...)
 		}
 	}

@@ -29,7 +29,8 @@ var forms = []struct {
 
 // Text hides what follows a name such as password or token, the credentials of an address or a header, and private keys.
 func Text(text string) string {
-	if !strings.ContainsAny(text, " =:@") && !strings.HasPrefix(text, "eyJ") {
+	const ofTimestamps = "0123456789-:TZ"
+	if !strings.ContainsAny(text, " =:@") && !strings.HasPrefix(text, "eyJ") || strings.TrimLeft(text, ofTimestamps) == "" {
 		return text
 	}
 	lower := strings.ToLower(text)

@@ -14,6 +14,8 @@ import (
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/holdup/holdup/model/internal/data/memo"
 )
 
 // Classes is a set of the vocabulary's classes.
@@ -100,7 +102,11 @@ var vocabulary = sync.OnceValue(func() map[string][]phrase {
 var negations = []string{"no", "not", "non", "without", "zero", "0", "ignore", "ignored", "any"}
 
 // OfLabel reads a reason, a state, or the name of a field or a condition, all of which is words.
-func OfLabel(label string) (found Classes) {
+func OfLabel(label string) Classes { return remembered(label) }
+
+var remembered = memo.Of(classify)
+
+func classify(label string) (found Classes) {
 	all := split(label)
 	for i := 0; i < len(all); i++ {
 		var here Classes
