@@ -6,7 +6,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/holdup/holdup/model"
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/fixture"
+	"github.com/holdup/holdup/model/object"
 )
 
 var liveProblems = answer.Question{Problems: true, OlderThan: time.Minute}
@@ -91,5 +94,24 @@ func TestOperatorsLeadToWhatTheyManage(t *testing.T) {
 				"{apiVersion: db.example.com/v1, kind: Disk, name: next}]}, "+condition("Ready", "False", "Creating", "")), disk, "", ""}},
 	} {
 		t.Run(c.name, func(t *testing.T) { c.check(t, stage(t, c.objects).Ask(liveProblems).Problems, c.subject) })
+	}
+}
+
+func TestWhatOnlyAControllerTells(t *testing.T) {
+	controller := operator{name: "db-operator"}.String() + doc("v1", "Service", "shop/cache", "", "spec: {ports: [{port: 80}]}")
+	failing := func(message string) string { return database("", condition("Ready", "False", "Failed", message)) }
+	for name, c := range map[string]struct{ database, log, want string }{
+		"an error about one with no status": {database("", "spec: {}"), `ERROR cannot sync "shop/main": bad settings`, "ControllerFailing Database shop/main"},
+		"no error about it":                 {database("", "spec: {}"), `INFO synced "shop/main"`, ""},
+		"a short name that it holds":        {failing("dial tcp: lookup cache on 10.96.0.10:53: no such host"), "", "NameNotResolved Database shop/main"},
+		"a port that it holds":              {failing("dial tcp cache.shop:81: i/o timeout"), "", "PortMismatch Database shop/main"},
+	} {
+		cluster := fixture.New(t, model.Settings{}, controller+c.database)
+		cluster.Logs = map[string]string{"db-operator-6d4b75cb6d-abcde": c.log}
+		key := object.Key{Kind: object.Kind{Group: "db.example.com", Name: "Database"}, Namespace: "shop", Name: "main"}
+		item := cluster.Ask(answer.Question{Logs: true, Focus: []object.Key{key}}).Focus[0].Item
+		if got := strings.Join(fixture.Causes([]answer.Item{item}, "Database shop/main"), "; "); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
 	}
 }

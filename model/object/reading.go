@@ -73,6 +73,8 @@ type LogLine struct {
 	Text  string    `json:"text"`
 	At    time.Time `json:"at,omitzero"`
 	Error bool      `json:"error,omitempty"`
+	// Mild is set for an Error that the program itself calls only a warning.
+	Mild bool `json:"mild,omitempty"`
 	// Repeats counts, among Failures, the earlier lines that tell of the same.
 	Repeats int `json:"repeats,omitempty"`
 }

@@ -94,18 +94,23 @@ func (c *Context) Target(owners ...string) (context string, named bool) {
 }
 
 // ReadLogAbout returns the lines of a controller's log that are about the context's object, newest first. A list reads none.
-func (c *Context) ReadLogAbout(pod *object.Object, container string) (lines []object.LogLine) {
+func (c *Context) ReadLogAbout(pod *object.Object, container string) []object.LogLine {
+	return c.ReadControllerLog(pod, container).About
+}
+
+// ReadControllerLog is ReadLogAbout with all else that is kept of that log.
+func (c *Context) ReadControllerLog(pod *object.Object, container string) (kept object.LogReport) {
 	if pod == nil || !c.Engine.Thorough() {
-		return nil
+		return kept
 	}
 	c.Reader.Aside(func(r *query.Reader) {
 		r.EnsureBody(pod)
 		from := workload.LogOf(pod, container)
 		if log := r.Log(from, workload.RunOf(pod, from.Container), c.Object.Key(), object.Key{}, true); log != nil {
-			lines = log.About
+			kept = *log
 		}
 	})
-	return lines
+	return kept
 }
 
 // ReadLog returns what is kept of a container's log, or nil. A list reads it for the context's object, within its bounds.

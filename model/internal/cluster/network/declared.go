@@ -27,6 +27,8 @@ type Declared struct {
 	Container string `json:"container"`
 	// Variable is empty for an argument.
 	Variable string `json:"variable,omitempty"`
+	// ConfigMap is where the variable comes from, if not from the container itself.
+	ConfigMap string `json:"-"`
 	// Guess is set where the value only looks like an address, and so counts only if it names a Service.
 	Guess bool `json:"guess,omitempty"`
 }
@@ -35,11 +37,13 @@ type Declared struct {
 func (d Declared) Source() string {
 	if d.Variable == "" {
 		return "the command of container " + d.Container
+	} else if d.ConfigMap != "" {
+		return "the variable " + d.Variable + " from ConfigMap " + d.ConfigMap
 	}
 	return "the variable " + d.Variable
 }
 
-// DeclaredBy returns the addresses of a workload or a Pod, which must have its body.
+// DeclaredBy returns the addresses that a workload, a Pod or a ConfigMap holds itself. It must have its body.
 func DeclaredBy(o *object.Object) []Declared {
 	return object.As[struct{ Derived struct{ Calls []Declared } }](o).Derived.Calls
 }
@@ -79,9 +83,13 @@ type finder struct {
 	prefixes []string
 }
 
+const longestValue = 4096
+
+var containerLists = []string{"initContainers", "containers"}
+
 func declaredIn(spec gjson.Result, namespace string) (all []Declared) {
 	const most = 32
-	for _, list := range []string{"initContainers", "containers"} {
+	for _, list := range containerLists {
 		fields.Each(spec, list, func(container gjson.Result) {
 			f, values := finder{container: container.Get("name").Str, ports: map[string]int{}}, map[string]string{}
 			expand := func(text string) string {
@@ -94,7 +102,7 @@ func declaredIn(spec gjson.Result, namespace string) (all []Declared) {
 				name, value := variable.Get("name").Str, variable.Get("value").Str
 				if value == "" && variable.Get("valueFrom.fieldRef.fieldPath").Str == "metadata.namespace" {
 					values[name] = namespace
-				} else if value != "" && len(value) < 4096 {
+				} else if value != "" && len(value) < longestValue {
 					if f.variable, value = name, expand(value); !mask.SecretName(name) && !namesLogin.MatchString(name) {
 						values[name] = value
 					}
@@ -107,7 +115,7 @@ func declaredIn(spec gjson.Result, namespace string) (all []Declared) {
 			}
 			f.variable = ""
 			f.readCommand(strings.Join(words, " "))
-			all = append(all, f.finish()...)
+			all = append(all, Distinct(f.withPorts())...)
 		})
 	}
 	return all[:min(len(all), most)]
@@ -154,6 +162,9 @@ func (f *finder) read(name, value string) {
 	isHost := (!strings.Contains(value, " ") || strings.ContainsAny(value, ":=,.")) && isHostName(name)
 	if !isHost && !strings.ContainsAny(value, ":=") && !strings.Contains(value, ".svc") || namesNoCall.MatchString(name) || mask.SecretName(name) {
 		return
+	}
+	if strings.ContainsAny(value, " {") { // a whole document, with names of its own
+		value = mask.Text(value)
 	}
 	if starts := urlStart.FindAllStringSubmatchIndex(value, -1); len(starts) > 0 {
 		for i, start := range starts {
@@ -214,7 +225,7 @@ func (f *finder) add(name, text string, usualPort int, sure bool) {
 		a.Port, _ = strconv.Atoi(m[2])
 	}
 	if a.Port < 1<<16 && mayBeInCluster(a) {
-		f.found = append(f.found, Declared{a, f.container, f.variable, !sure && !strings.Contains(a.Host, ".svc")})
+		f.found = append(f.found, Declared{Address: a, Container: f.container, Variable: f.variable, Guess: !sure && !strings.Contains(a.Host, ".svc")})
 		f.prefixes = append(f.prefixes, strings.ToLower(namesHost.ReplaceAllString(name, "")))
 	}
 }
@@ -228,13 +239,20 @@ func mayBeInCluster(a report.Address) bool {
 		!slices.Contains([]string{"true", "false", "none"}, a.Host) && (len(parts) == 1 || !slices.Contains(publicSuffixes, parts[len(parts)-1]))
 }
 
-// finish gives each host the port that stands beside it, and drops repeats.
-func (f *finder) finish() (distinct []Declared) {
+// withPorts gives each host the port that stands beside it.
+func (f *finder) withPorts() []Declared {
 	for i, d := range f.found {
 		if port := f.ports[f.prefixes[i]]; d.Port == 0 && port > 0 && port < 1<<16 && (f.prefixes[i] != "" || d.Variable != "HOST") {
-			d.Port, d.Guess = port, false
+			f.found[i].Port, f.found[i].Guess = port, false
 		}
-		if !slices.ContainsFunc(distinct, func(known Declared) bool { return known.Address == d.Address }) {
+	}
+	return f.found
+}
+
+// Distinct drops the addresses that a container is given more than once.
+func Distinct(all []Declared) (distinct []Declared) {
+	for _, d := range all {
+		if !slices.ContainsFunc(distinct, func(known Declared) bool { return known.Address == d.Address && known.Container == d.Container }) {
 			distinct = append(distinct, d)
 		}
 	}

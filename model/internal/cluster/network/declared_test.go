@@ -61,7 +61,8 @@ func TestDeclaredAddresses(t *testing.T) {
 func TestNoPartOfAPasswordIsKept(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		password := strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{"zq", "zq:1234", "@", "/", "?", "#", ":", ",", ";", "=", "://", ".svc"}), 1, 6).Draw(t, "password"), "")
-		form := rapid.SampledFrom([]string{"URL=amqp://zq:%s@broker:5672/", "DSN=zq:%s@tcp(db:3306)/x", "DB_PASSWORD=%s", "CONN=Server=db;Password=%s"}).Draw(t, "form")
+		form := rapid.SampledFrom([]string{"URL=amqp://zq:%s@broker:5672/", "DSN=zq:%s@tcp(db:3306)/x", "DB_PASSWORD=%s", "CONN=Server=db;Password=%s",
+			`SETTINGS={"db":"pg:5432","password":"%s"}`, "SETTINGS=password: '%s'"}).Draw(t, "form")
 		if got := declaredOf(t, variables(fmt.Sprintf(form, password))); strings.Contains(got, "zq") || strings.Contains(got, "1234") {
 			t.Fatalf("it keeps %q", got)
 		}

@@ -32,12 +32,13 @@ var Reads = func() reads.Set {
 	all := reads.All(foreignReads, provider.Reads,
 		reads.Watch(fields.NetworkPolicy, "spec"), reads.Watch(object.Service, "spec.clusterIP,clusterIPs,externalName,type", "spec.ports.name,port,targetPort,protocol"),
 		reads.Fields(object.Pod, "status.podIP"), reads.Fields(fields.EndpointSlice, "endpoints.addresses", "ports.name,port"),
-		reads.Derive(reads.KindsOf(fields.ConfigMap), "corefile", corefileIn))
+		reads.Derive(reads.KindsOf(fields.ConfigMap), "corefile", corefileIn), reads.Derive(reads.KindsOf(fields.ConfigMap), "calls", offeredIn))
 	for _, kind := range Callers {
 		spec := specPath(kind)
 		all = append(all, reads.Derive(reads.KindsOf(kind), "calls", func(whole gjson.Result) []Declared {
 			return declaredIn(whole.Get(spec), whole.Get("metadata.namespace").Str)
 		})...)
+		all = append(all, reads.Derive(reads.KindsOf(kind), "imports", func(whole gjson.Result) []imported { return importsIn(whole.Get(spec)) })...)
 		all = append(all, reads.Fields(kind, spec+".hostNetwork,dnsPolicy,hostAliases", spec+".dnsConfig.searches,nameservers")...)
 		for _, list := range []string{spec + ".containers.", spec + ".initContainers."} {
 			all = append(all, reads.Fields(kind, list+"name,restartPolicy", list+"ports.name,containerPort,hostPort,protocol", list+"*Probe.httpGet.port", list+"*Probe.tcpSocket.port", list+"*Probe.grpc.port")...)

@@ -30,9 +30,9 @@ const (
 
 // ClassOf returns the class of an Ingress or a Gateway, with its body, or nil.
 func ClassOf(r *query.Reader, o *object.Object) (class *object.Object) {
-	kind, name := fields.IngressClass, cmp.Or(fields.Text(o, "spec.ingressClassName"), o.Annotations.Get(legacyClass))
+	kind, name := fields.IngressClass, ClassName(o)
 	if o.Type.Kind == fields.Gateway {
-		kind, name = fields.GatewayClass, fields.Text(o, "spec.gatewayClassName")
+		kind = fields.GatewayClass
 	}
 	if r.Serves(o.Type.Cluster, kind) {
 		r.Aside(func(r *query.Reader) {
@@ -45,6 +45,11 @@ func ClassOf(r *query.Reader, o *object.Object) (class *object.Object) {
 		})
 	}
 	return class
+}
+
+// ClassName returns the class that an Ingress or a Gateway names, if any.
+func ClassName(o *object.Object) string {
+	return cmp.Or(fields.Text(o, "spec.gatewayClassName"), fields.Text(o, "spec.ingressClassName"), o.Annotations.Get(legacyClass))
 }
 
 type classKey struct{ class *object.Object }

@@ -28,7 +28,7 @@ func Dependents(r *query.Reader, owner *object.Object) []*object.Object {
 
 // DependentsOfKind is Dependents for one kind, and lists no other.
 func DependentsOfKind(r *query.Reader, owner *object.Object, kind object.Kind) []*object.Object {
-	r.List(owner.Peer(kind, owner.Namespace, ""))
+	r.EnsureListed(owner.Peer(kind, owner.Namespace, ""))
 	return slices.DeleteFunc(loadedDependents(r, owner), func(o *object.Object) bool { return o.Type.Kind != kind })
 }
 

@@ -3,6 +3,7 @@ package workload
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -52,6 +53,21 @@ func TroubledIn(r *query.Reader, within object.Key) []*object.Object {
 		}
 	}
 	return store.Ordered(slices.Values(pods))
+}
+
+type namePartsKey object.Key
+
+// TroubledWith returns the troubled Pods of the key's namespace that have a word in their name. Callers must not change the result.
+func TroubledWith(r *query.Reader, within object.Key, word string) []*object.Object {
+	return query.Memo(r, namePartsKey(within), func(r *query.Reader) map[string][]*object.Object {
+		index := map[string][]*object.Object{}
+		for _, pod := range TroubledIn(r, within) {
+			for part := range strings.SplitSeq(pod.Name, "-") {
+				index[part] = append(index[part], pod)
+			}
+		}
+		return index
+	})[word]
 }
 
 type troubledKey object.Key

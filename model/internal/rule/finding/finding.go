@@ -30,6 +30,8 @@ type Finding struct {
 	Title, Detail string
 	// Log is the container log that says more, if there is one.
 	Log answer.LogSource
+	// Answers is set for a container that serves and refuses its probe's request. A mere warning in its log is no reason for that.
+	Answers bool
 	// Text runs after the diagnosis, perhaps on another goroutine. It may read objects, and must look nothing up.
 	Text func() Text
 }

@@ -89,7 +89,18 @@ func TestFailuresAreFollowed(t *testing.T) {
 			"webhooks: [{name: a.b.c, failurePolicy: Ignore, rules: [{operations: [CREATE], apiGroups: [''], apiVersions: [v1], resources: [pods]}]}]}\n---\n"
 	}
 	mirrored := program{name: "cart", only: "name: app, image: mirror/web", status: waiting("ErrImagePull", "not found")}.String()
+	settings := doc("v1", "ConfigMap", "settings", "", "data: {DB_HOST: db, DB_PORT: '80', other: web}") + doc("v1", "ConfigMap", "later", "", "data: {DB_HOST: elsewhere}")
+	configured := func(container string) string {
+		return program{name: "cart", container: container, status: crashing(1)}.String() + settings + deadDB
+	}
+	const whole, noServers = "envFrom: [{configMapRef: {name: settings}}", "FATAL no reachable servers"
 	for name, c := range map[string]struct{ cluster, log, want string }{
+		"by a whole ConfigMap":            {configured(whole + "]"), noServers, "likely ContainerCrashing Deployment shop/db"},
+		"by a key of a ConfigMap":         {configured("env: [{name: A, valueFrom: {configMapKeyRef: {name: settings, key: DB_HOST}}}]"), noServers, "likely ContainerCrashing Deployment shop/db"},
+		"not by another key":              {configured("env: [{name: A, valueFrom: {configMapKeyRef: {name: settings, key: other}}}]"), noServers, "likely ContainerCrashing" + cart},
+		"not by a key that is set again":  {configured(whole + "], env: [{name: DB_HOST, value: db.example.com}]"), noServers, "likely ContainerCrashing" + cart},
+		"not by a key that a later has":   {configured(whole + ", {configMapRef: {name: later}}]"), noServers, "likely ContainerCrashing" + cart},
+		"by a key that a prefix keeps":    {configured(whole + ", {prefix: OLD_, configMapRef: {name: later}}]"), noServers, "likely ContainerCrashing Deployment shop/db"},
 		"to a dead callee":                {crashes + deadDB, refusal, "certain ContainerCrashing Deployment shop/db"},
 		"by a variable alone":             {crashes + deadDB, "FATAL no reachable servers", "likely ContainerCrashing Deployment shop/db"},
 		"not by a line that is not fatal": {crashes + deadDB, timeout + "\nFATAL index out of range", "likely ContainerCrashing" + cart},
@@ -226,5 +237,17 @@ func TestPreflightTellsOfCalls(t *testing.T) {
 				t.Errorf("without %s, %s has %q, want %q", key, name, got, want)
 			}
 		}
+	}
+}
+
+func TestAReadyCallerWithItsAddressInAConfigMap(t *testing.T) {
+	caller := program{name: "cart", container: "envFrom: [{configMapRef: {name: settings}}]", status: serving}.String() + doc("v1", "ConfigMap", "settings", "", "data: {DB_URL: 'http://db'}")
+	item := clusterOf(t, caller+healthyDB+sealed, "").Ask(answer.Question{Logs: true, Focus: []object.Key{cartKey}}).Focus[0].Item
+	if !strings.Contains(fmt.Sprint(item.Leads), "DB_URL from ConfigMap settings") {
+		t.Errorf("the leads are %v", item.Leads)
+	}
+	items := clusterOf(t, caller+healthyDB, "").Ask(answer.Question{Preflight: object.Key{Kind: object.Service, Namespace: "shop", Name: "db"}}).Preflight
+	if got := fmt.Sprint(fixture.Causes(items, "Deployment shop/cart")); got != "[PrerequisiteMissing Service shop/db]" {
+		t.Errorf("without the Service, it has %s", got)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
@@ -61,8 +62,14 @@ func balancerWithoutAddress(c *rule.Context) (r rule.Result) {
 	if service.Spec.Type != corev1.ServiceTypeLoadBalancer || len(service.Status.LoadBalancer.Ingress) > 0 {
 		return r
 	}
-	warnings := c.Warnings(c.Object)
-	r.AddCause(common.NoAddress(c.Self()).Amend(func(text *finding.Text) {
+	if r = common.Helpers(c); r.Decided() {
+		return r
+	}
+	cause, warnings := common.NoAddress(c.Self()), c.Warnings(c.Object)
+	if len(warnings) == 0 { // nothing says why
+		cause = cause.AtMost(answer.Likely)
+	}
+	r.AddCause(cause.Amend(func(text *finding.Text) {
 		if len(warnings) > 0 {
 			text.Summary += " " + report.Summary(warnings[0].Message)
 		}

@@ -86,7 +86,7 @@ func Check(c *rule.Context) (r rule.Result) {
 	}
 	h := health.ByKind(c.Reader, c.Object)
 	if r = controllerFault(c, h); !r.Decided() && neverObserved(c.Object, h) && c.Engine.Thorough() {
-		return fromLog(c, health.Assess(c.Reader, c.Object).State == answer.Progressing)
+		return fromLog(c, true)
 	} else if r.Decided() && h.State != answer.Failing || !Unready(h) {
 		return r
 	}

@@ -24,14 +24,24 @@ const staleLine = time.Hour
 // InLog reads what a controller's log says of the context's object, for a person who asks about that. Named is what
 // its errors lead to, and errs are those errors, newest first.
 func InLog(c *rule.Context, found *controller.Result, container string) (named rule.Result, errs []health.Statement) {
-	for _, line := range c.ReadLogAbout(found.Leader, container) {
-		s := health.OfError(line.Text, "Its controller's log says: "+line.Text)
-		stale := !line.At.IsZero() && c.Passed(line.At.Add(staleLine))
+	log := c.ReadControllerLog(found.Leader, container)
+	by := Speaker{Purpose: "(its controller's log says so)", Controller: func() *object.Object { return found.Workload }}
+	read := func(line object.LogLine) (s health.Statement, stale bool) {
+		return health.OfError(line.Text, "Its controller's log says: "+line.Text), !line.At.IsZero() && c.Passed(line.At.Add(staleLine))
+	}
+	for _, line := range log.About {
+		s, stale := read(line)
 		if s.At, s.AboutDeletion = line.At, s.Words.Have(words.Deletion); !line.Error || stale || !s.Fails() || IsConflict(line.Text) {
 			continue
 		}
 		if errs = append(errs, s); !named.Decided() {
-			named = Follow(c, s, Speaker{Purpose: "(its controller's log says so)", Controller: func() *object.Object { return found.Workload }})
+			named = Follow(c, s, by)
+		}
+	}
+	// A controller that cannot lead, or cannot read the kind, never gets as far as the object.
+	for _, line := range log.Failures {
+		if s, stale := read(line); !named.Decided() && !stale && s.Refusal != nil && (s.Refusal.Resource == leases || s.Refusal.Resource == c.Object.Type.Resource) {
+			named = refused(c, s, by)
 		}
 	}
 	return named, errs

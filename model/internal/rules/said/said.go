@@ -4,6 +4,7 @@ package said
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/holdup/holdup/model/answer"
@@ -118,11 +119,28 @@ func refused(c *rule.Context, s health.Statement, by Speaker) (r rule.Result) {
 	if w == nil || workload.Account(w).User() != s.Refusal.User {
 		return AccountRefused(c, *s.Refusal, s.Quote)
 	}
-	if !rbac.Load(c.Reader, w.Type.Cluster).Allows(workload.Account(w), access, s.Refusal.Verb) {
-		r.AddCause(common.Forbidden(c.Reader, w, access, s.Refusal.Verb).WithFirstEvidence(s.Text))
+	rights := rbac.Load(c.Reader, w.Type.Cluster)
+	allowed := func(verb string) bool { return rights.Allows(workload.Account(w), access, verb) }
+	if !allowed(s.Refusal.Verb) {
+		r.AddCause(common.Forbidden(c.Reader, w, access, slices.DeleteFunc(withCompanions(*s.Refusal), allowed)...).WithFirstEvidence(s.Text))
 	}
 	return r
 }
+
+// withCompanions adds to a refused verb those that a client would be refused next.
+func withCompanions(refusal report.Refusal) []string {
+	switch {
+	case refusal.Verb == "list" || refusal.Verb == "watch":
+		return []string{"list", "watch"}
+	case refusal.Resource == leases && slices.Contains(electing, refusal.Verb):
+		return slices.Clone(electing)
+	}
+	return []string{refusal.Verb}
+}
+
+const leases = "leases"
+
+var electing = []string{"get", "create", "update"}
 
 // AccountRefused is for a request that was made for the context's object, under an account of its namespace.
 func AccountRefused(c *rule.Context, refusal report.Refusal, quote string) (r rule.Result) {
@@ -131,11 +149,8 @@ func AccountRefused(c *rule.Context, refusal report.Refusal, quote string) (r ru
 	if account.User() != refusal.User || rbac.Load(c.Reader, o.Type.Cluster).Allows(account, access, refusal.Verb) {
 		return r
 	}
-	key, verbs := o.Peer(fields.ServiceAccount, account.Namespace, account.Name), []string{refusal.Verb}
-	if refusal.Verb == "list" || refusal.Verb == "watch" { // a client that does one does the other
-		verbs = []string{"list", "watch"}
-	}
-	step, what := common.Grant(c.Reader, key, access, verbs...), refusal.Verb+" "+strings.TrimSuffix(access.Resource+"."+access.Group, ".")
+	key := o.Peer(fields.ServiceAccount, account.Namespace, account.Name)
+	step, what := common.Grant(c.Reader, key, access, withCompanions(refusal)...), refusal.Verb+" "+strings.TrimSuffix(access.Resource+"."+access.Group, ".")
 	step.Text, step.OnlyIf, step.Action.Temporary = "Give "+account.String()+" that right", "it is meant to have it, and to run under that account", false
 	r.AddCause(finding.Finding{
 		Code: answer.AccountForbidden, Object: c.Ref(key), Discriminator: what, Confidence: answer.Certain, Title: account.String() + " may not " + what, Detail: "may not " + what,

@@ -39,7 +39,7 @@ func Derive(lines []string, subject Subject, failed bool, now time.Time) *object
 		if len(text) > longestLine {
 			text = strings.ToValidUTF8(text[:longestLine/2]+" ... "+text[len(text)-longestLine/2:], "")
 		}
-		return object.LogLine{Text: text, At: cmp.Or(stamps[entry.Line-1], timeIn(lines[entry.Line-1], now)), Error: entry.Level >= Warning}
+		return object.LogLine{Text: text, At: cmp.Or(stamps[entry.Line-1], timeIn(lines[entry.Line-1], now)), Error: entry.Level >= Warning, Mild: entry.Level == Warning}
 	}
 	for _, entry := range d.Fatal[:min(len(d.Fatal), maxFindings)] {
 		derived.Fatal = append(derived.Fatal, keep(entry))

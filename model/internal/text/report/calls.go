@@ -72,7 +72,7 @@ var failures = []struct {
 	{Refused, regexp.MustCompile(`(?i)connection ?(?:to \S+ )?refused|\beconnrefused\b|actively refused|no route to host|\be(?:host|net)unreach\b|(?:network|host) is unreachable|connect: operation not permitted|no live upstreams`)},
 	{TimedOut, regexp.MustCompile(`(?i)i/o timeout|(?:connect(?:ion)?|operation|upstream|dial)(?: to \S+| attempt)? (?:has )?timed? ?out|\betimedout\b|connect(?:ion)?timeout|timeout (?:expired|connecting)|timed out (?:connecting|while)|` +
 		`(?:dial|connect|get "|post ").*deadline exceeded|client\.timeout exceeded|failed to open tcp connection|server ?selection ?time|port \d+ failed: timeout`)},
-	{NoAnswer, regexp.MustCompile(`(?i)(?:(?:can(?:no|')t|could ?n[o']t|unable to|failed to|error(?: \d+)?) (?:\w+ )?(?:connect(?:ing)?|reach)\b|communications link failure|connection (?:attempt )?(?:failed|error)|` +
+	{NoAnswer, regexp.MustCompile(`(?i)(?:(?:can(?:no|')t|could ?n[o']t|unable to|failed to|error(?: \d+)?) (?:\w+ )?(?:connect(?:ing|ion)?|reach)\b|communications link failure|connection (?:attempt )?(?:failed|error)|` +
 		`could not be established|nobrokersavailable|(?:out of|no) (?:available )?brokers|no reachable servers|no healthy upstream|failed to establish|\bto connect\b|connect(?:ion)?(?:exception|error))`)},
 }
 

@@ -7,7 +7,7 @@
 package report
 
 import (
-	"strings"
+	"regexp"
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/text/words"
@@ -56,7 +56,7 @@ func (r Report) Fails() bool { return r.Kind >= Error }
 
 // Carries is the confidence of a cause that ends at this error. It is lower where the error names something further.
 func (r Report) Carries() answer.Confidence {
-	if r.Call != nil && r.Call.Failure != BadCertificate || r.Refusal != nil || strings.Contains(r.Text, "deadline exceeded") {
+	if r.Call != nil && r.Call.Failure != BadCertificate || r.Refusal != nil || gaveUpWaiting.MatchString(r.Text) {
 		return answer.Likely
 	}
 	return answer.Certain
@@ -109,3 +109,6 @@ func toneOf(s Statement, label, text words.Classes) Kind {
 func NotesProgress(text words.Classes) bool {
 	return text.Have(words.Deletion) && text.Have(words.UnderWay) && !text.Have(words.Error)
 }
+
+// gaveUpWaiting is an error that leaves open what took so long.
+var gaveUpWaiting = regexp.MustCompile(`(?i)deadline exceeded|\btime(?:d )?out (?:after|waiting)\b`)

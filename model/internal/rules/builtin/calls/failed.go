@@ -13,6 +13,7 @@ import (
 	"github.com/holdup/holdup/model/internal/cluster/provider"
 	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
@@ -30,8 +31,14 @@ const sameTime = 10 * time.Minute
 // caller is a workload, with what is known of the container that made a call.
 type caller struct {
 	*rule.Context
-	end      *network.End
-	declared []network.Declared
+	end *network.End
+	// from holds the container's variables. With no container, all count.
+	from      *object.Object
+	container string
+	// ownOnly leaves out the variables that come from ConfigMaps.
+	ownOnly bool
+	// onBehalfOf is set for a controller. An address that it is not given itself comes from that object.
+	onBehalfOf *object.Object
 }
 
 // callerOf needs a workload or a Pod with its body. The container may be empty.
@@ -42,21 +49,38 @@ func callerOf(c *rule.Context, w, pod *object.Object, container string) caller {
 	}
 	end := network.EndOf(c.Reader, from, pod)
 	end.Workload = w
-	return caller{c, end, slices.DeleteFunc(slices.Clone(network.DeclaredBy(from)), func(d network.Declared) bool { return container != "" && d.Container != container })}
+	return caller{Context: c, end: end, from: from, container: container}
+}
+
+// declared returns the addresses that the caller is given, and the ConfigMaps that may hold more.
+func (k caller) declared() (all []network.Declared, unread []string) {
+	if !k.ownOnly {
+		k.Reader.Aside(func(r *query.Reader) { all, unread = network.ConfiguredFor(r, k.from) })
+	}
+	all = network.Distinct(slices.Concat(network.DeclaredBy(k.from), all))
+	return slices.DeleteFunc(all, func(d network.Declared) bool { return k.container != "" && d.Container != k.container }), unread
 }
 
 func (k caller) walk(to report.Address, source string, tell bool) Way {
 	w := walker{Context: k.Context, from: k.end, source: source, tell: tell, protocol: corev1.ProtocolTCP}
+	if source == inError {
+		w.author = k.onBehalfOf
+	}
+	start := w
 	// An address does not say its protocol.
 	if w.toAddress(to); w.Service != nil && slices.ContainsFunc(object.As[corev1.Service](w.Service).Spec.Ports, func(p corev1.ServicePort) bool { return p.Port == number(to.Port) }) &&
 		slices.ContainsFunc(w.Breaks, func(b Break) bool {
-			return b.Cause != nil && b.Cause.Object.UID == k.end.Workload.UID && b.Cause.Code == answer.PortMismatch
+			return b.Cause != nil && b.Cause.Object.UID == cmp.Or(w.author, k.end.Workload).UID && b.Cause.Code == answer.PortMismatch
 		}) {
-		w = walker{Context: k.Context, from: k.end, source: source, tell: tell}
+		w = start
+		w.protocol = ""
 		w.toAddress(to)
 	}
 	return w.Way
 }
+
+// inError is the source of an address that the caller is not known to be given.
+const inError = "its error"
 
 // named is a call of a caller, with its way.
 type named struct {
@@ -70,7 +94,8 @@ type named struct {
 
 // declaredCalls leaves out a value that only looks like an address, and the calls by which replicas find each other.
 func (k caller) declaredCalls(tell bool) (all []named) {
-	for _, d := range k.declared {
+	declared, _ := k.declared()
+	for _, d := range declared {
 		if found := network.Resolve(k.Reader, k.end, d.Host); d.Guess && found.Service == nil && !k.Removed(found.Key) {
 			continue
 		}
@@ -88,9 +113,10 @@ func (k caller) callsOf(call *report.Call, tell bool) []named {
 		if a.Local() {
 			continue
 		}
-		source := "its error"
-		if at := slices.IndexFunc(k.declared, func(d network.Declared) bool { return d.Host == a.Host }); at >= 0 {
-			a.Port, source = cmp.Or(a.Port, k.declared[at].Port), k.declared[at].Source()
+		source := inError
+		declared, _ := k.declared()
+		if at := slices.IndexFunc(declared, func(d network.Declared) bool { return d.Host == a.Host }); at >= 0 {
+			a.Port, source = cmp.Or(a.Port, declared[at].Port), declared[at].Source()
 		}
 		found := named{Address: a, Way: k.walk(a, source, tell), source: source}
 		if !found.Outside {
@@ -156,7 +182,9 @@ func FollowCall(c *rule.Context, from *object.Object, call report.Call, since ti
 	if len(call.Addresses) == 0 || !network.Known(c.Reader) {
 		return r
 	}
-	for _, each := range callerOf(c, from, network.AnyPod(c.Reader, from), "").callsOf(&call, false) {
+	k := callerOf(c, from, network.AnyPod(c.Reader, from), "")
+	k.onBehalfOf = c.Object
+	for _, each := range k.callsOf(&call, false) {
 		r.Merge(explain(each, call.Failure, since))
 	}
 	return r

@@ -94,7 +94,7 @@ func (k caller) telling(cause *finding.Finding, log *object.LogReport) (lines []
 	}
 	if cause.Code != answer.ContainerCrashing {
 		return slices.DeleteFunc(slices.Clone(log.Failures), func(line object.LogLine) bool {
-			return !line.At.IsZero() && !cause.Log.Previous && k.Passed(line.At.Add(freshError))
+			return line.Mild && cause.Answers || !line.At.IsZero() && !cause.Log.Previous && k.Passed(line.At.Add(freshError))
 		}), true
 	}
 	lines = log.Fatal
@@ -146,7 +146,7 @@ func (k caller) follow(cause *finding.Finding, log *object.LogReport, since time
 			}
 		}
 		if cause.Confidence = cause.Confidence.AtMost(answer.Likely); r.Decided() {
-			if !fatal {
+			if !fatal || line.Mild && cause.Code == answer.ProbeFailing {
 				r.AtMost(answer.Likely)
 			}
 			return r

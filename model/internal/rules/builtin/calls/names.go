@@ -1,6 +1,7 @@
 package calls
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/holdup/holdup/model/answer"
@@ -28,20 +29,20 @@ func (w *walker) unresolved(to report.Address, found network.Resolution) Break {
 	switch found.Answer {
 	case network.IsElsewhere:
 		why = fmt.Sprintf("a short name is looked up in %s, and the Service of that name is in %s", caller.Namespace, service.Namespace)
-		fix = fmt.Sprintf("Call it as %s.%s", service.Name, service.Namespace)
+		at, fix = cmp.Or(w.author, caller), fmt.Sprintf("Call it as %s.%s", service.Name, service.Namespace)
 	case network.HasOtherResolver:
 		why, fix = "with dnsPolicy Default it asks the Node's resolver, which knows no Service", "Set dnsPolicy to ClusterFirst"
 		if w.from.HostNetwork {
 			why, fix = "on the host's network, its dnsPolicy gives it the Node's resolver, which knows no Service", "Set dnsPolicy to ClusterFirstWithHostNet"
 		}
 	case network.HasOtherDomain:
-		why, fix = "the cluster's domain is "+found.Host, fmt.Sprintf("Call it as %s.%s.svc", service.Name, service.Namespace)
+		at, why, fix = cmp.Or(w.author, caller), "the cluster's domain is "+found.Host, fmt.Sprintf("Call it as %s.%s.svc", service.Name, service.Namespace)
 	default:
 		at, why, fix = found.Via, "the Corefile rewrites it to "+found.Host, "Correct or remove the rewrite rule"
 	}
 	source := w.source
-	return Break{OfName: true, Since: fields.LastEdit(at), NeedsError: at != caller && found.Key.Name == "", Text: to.Host + " does not lead to its Service: " + why, Cause: &finding.Finding{
-		Code: answer.NameNotResolved, Object: answer.RefTo(at), Discriminator: to.Host, Confidence: answer.Likely, Actor: map[bool]answer.Actor{true: answer.User, false: answer.Operator}[at == caller],
+	return Break{OfName: true, Since: fields.LastEdit(at), NeedsError: at == found.Via && found.Key.Name == "", Text: to.Host + " does not lead to its Service: " + why, Cause: &finding.Finding{
+		Code: answer.NameNotResolved, Object: answer.RefTo(at), Discriminator: to.Host, Confidence: answer.Likely, Actor: map[bool]answer.Actor{true: answer.User, false: answer.Operator}[at != found.Via],
 		Title: at.Name + " does not resolve " + to.Host, Detail: "does not resolve " + to.Host,
 		Text: func() finding.Text {
 			text := finding.Text{Summary: fmt.Sprintf("%s cannot resolve %s: %s.", caller, to.Host, why), Next: []action.Step{action.Edit(at.Key(), fix)}}

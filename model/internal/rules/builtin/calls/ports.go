@@ -18,7 +18,7 @@ import (
 
 // lacksPort is for a caller that names a port which the Service does not have.
 func (w *walker) lacksPort(service *object.Object, port int) Break {
-	caller, wanted, source := w.from.Workload, network.Port{Number: number(port), Protocol: w.protocol}, w.source
+	caller, wanted, source := cmp.Or(w.author, w.from.Workload), network.Port{Number: number(port), Protocol: w.protocol}, w.source
 	var has []string
 	fix := "Call one of the Service's ports, or add this one to it"
 	for _, p := range object.As[corev1.Service](service).Spec.Ports {

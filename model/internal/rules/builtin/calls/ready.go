@@ -33,7 +33,14 @@ func Callers(r *query.Reader, namespace string) (found []*object.Object) {
 		}
 		all, _ := r.List(object.Key{Kind: kind, Namespace: namespace})
 		for _, w := range all {
-			if (len(w.Owners) == 0 || workload.Top(r, w) == w) && r.EnsureBody(w) == answer.Found && len(network.DeclaredBy(w)) > 0 {
+			if len(w.Owners) > 0 && workload.Top(r, w) != w || r.EnsureBody(w) != answer.Found {
+				continue
+			}
+			configured := r.Hypothetical() && network.IsConfigured(w)
+			if configured {
+				r.List(object.Key{Kind: fields.ConfigMap, Namespace: namespace}) // one list, in place of one for each namespace
+			}
+			if configured || len(network.DeclaredBy(w)) > 0 {
 				found = append(found, w)
 			}
 		}
@@ -46,16 +53,23 @@ var IsCaller = rule.Is(network.Callers...)
 
 type (
 	readyKey    struct{ workload *object.Object }
-	declaredKey struct{ workload *object.Object }
+	declaredKey struct {
+		workload *object.Object
+		ownOnly  bool
+	}
 )
 
 // madeBy returns the declared calls of a workload, without the hops that are in order.
 func madeBy(c *rule.Context, w *object.Object) []named {
-	if c.EnsureBody(w); len(network.DeclaredBy(w)) == 0 {
+	// A list would have to read the ConfigMaps of every workload that is well.
+	ownOnly := !c.Engine.Thorough() && !c.Hypothetical()
+	if c.EnsureBody(w); len(network.DeclaredBy(w)) == 0 && (ownOnly || !network.IsConfigured(w)) {
 		return nil
 	}
-	return query.Memo(c.Reader, declaredKey{w}, func(r *query.Reader) []named {
-		return callerOf(&rule.Context{Reader: r, Engine: c.Engine, Object: w}, w, network.AnyPod(r, w), "").declaredCalls(false)
+	return query.Memo(c.Reader, declaredKey{w, ownOnly}, func(r *query.Reader) []named {
+		k := callerOf(&rule.Context{Reader: r, Engine: c.Engine, Object: w}, w, network.AnyPod(r, w), "")
+		k.ownOnly = ownOnly
+		return k.declaredCalls(false)
 	})
 }
 

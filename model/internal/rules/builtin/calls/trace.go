@@ -93,6 +93,10 @@ func (t *Tracer) calls(w *object.Object) {
 	k := callerOf(c, workload.Top(c.Reader, w), cmp.Or(pod, podOf(c, w)), "")
 	storage.TellUsage(t.Context, &t.Trace, pod)
 	all, followed := k.declaredCalls(true), Ready(c)
+	_, unread := k.declared()
+	for _, name := range unread {
+		t.NotChecked = append(t.NotChecked, "the addresses in ConfigMap "+name)
+	}
 	for _, source := range sources {
 		log := c.ReadLog(source, true)
 		if log == nil {

@@ -68,6 +68,8 @@ type walker struct {
 	tell     bool
 	// source completes "… names it".
 	source string
+	// author is the object that holds the address, where that is not the caller.
+	author *object.Object
 }
 
 func (w *walker) ok(o *object.Object, format string, args ...any) {

@@ -17,10 +17,12 @@ import (
 	"github.com/holdup/holdup/model/internal/cluster/revision"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -56,11 +58,27 @@ func (k check) template(c *rule.Context) *corev1.PodSpec {
 			return nil
 		}
 	}
-	var spec corev1.PodSpec
-	if c.EnsureBody(source) != answer.Found || json.Unmarshal([]byte(fields.Get(source, revision.TemplatePath(source.Type.Kind)+".spec").Raw), &spec) != nil || len(spec.Containers) == 0 {
+	if template := templateOf(c, source); template != nil {
+		return &template.Spec
+	}
+	return nil
+}
+
+type templateKey struct{ source *object.Object }
+
+// templateOf returns nil where the template cannot be read. Callers must not change it.
+func templateOf(c *rule.Context, source *object.Object) *corev1.PodTemplateSpec {
+	if c.EnsureBody(source) != answer.Found {
 		return nil
 	}
-	return &spec
+	return query.Memo(c.Reader, templateKey{source}, func(*query.Reader) *corev1.PodTemplateSpec {
+		var template corev1.PodTemplateSpec
+		// A field of the wrong type stays zero, as in object.As.
+		if _ = json.Unmarshal([]byte(fields.Get(source, revision.TemplatePath(source.Type.Kind)).Raw), &template); len(template.Spec.Containers) == 0 {
+			return nil
+		}
+		return &template
+	})
 }
 
 func containerNamed(spec *corev1.PodSpec, name string) *corev1.Container {
@@ -109,16 +127,42 @@ func (k check) altered(cause finding.Finding) finding.Finding {
 	k.Aside(func(c *rule.Context) {
 		if template := k.template(c); template != nil {
 			if change = k.alterationBehind(cause, template); change != nil {
-				by = k.alterers(c, change)
+				by = alterers(c, k.Object, change)
 			}
 		}
 	})
 	if change == nil {
 		return cause
-	} else if len(by) == 0 {
+	}
+	return blameAlterer(cause, k.Workload, change, by)
+}
+
+// Injected is the same for a cause that an error gives, where that names only containers which the workload's template lacks.
+func Injected(c *rule.Context, w *object.Object, message string, cause finding.Finding) finding.Finding {
+	names := report.Containers(message)
+	if len(names) == 0 || !workload.MakesPods(w.Type.Kind) || !c.Holds(alteredReads, object.Pod) {
+		return cause
+	}
+	c.Aside(func(c *rule.Context) {
+		template := templateOf(c, w)
+		if template == nil || slices.ContainsFunc(names, func(name string) bool { return containerNamed(&template.Spec, name) != nil }) {
+			return
+		}
+		pod := &object.Object{Type: &object.Type{Cluster: w.Type.Cluster, Kind: object.Pod, Version: "v1", Resource: "pods", Namespaced: true}, Namespace: w.Namespace}
+		for key, value := range template.Labels {
+			pod.Labels = append(pod.Labels, [2]string{key, value})
+		}
+		change := &alteration{container: names[0], what: "added the container " + names[0]}
+		cause = blameAlterer(cause, w, change, alterers(c, pod, change))
+	})
+	return cause
+}
+
+func blameAlterer(cause finding.Finding, w *object.Object, change *alteration, by []*object.Object) finding.Finding {
+	if len(by) == 0 {
 		return cause.AtMost(answer.Likely).WithFirstEvidence("This is not its template's: something " + change.what + " as the Pod was created")
 	}
-	own, w := cause, k.Workload
+	own := cause
 	cause.Code, cause.Object, cause.Discriminator, cause.Actor = answer.AlteredAtAdmission, answer.RefTo(by[0]), w.Namespace+"/"+w.Name+"/"+change.container, answer.Operator
 	cause.Title, cause.Detail = by[0].String()+" alters Pods so that they fail", change.what
 	fix := action.Step{Text: "Correct what the webhook does, or leave this workload out of its selectors", Command: action.Kubectl(by[0].Key(), "describe")}
@@ -136,10 +180,10 @@ func (k check) altered(cause finding.Finding) finding.Finding {
 	})
 }
 
-// alterers returns what may have made the change, the most likely first.
-func (k check) alterers(c *rule.Context, change *alteration) (found []*object.Object) {
-	if change.resource != "" && strings.Contains(k.Object.Annotations.Get(limitRangerNote), string(change.resource)) {
-		ranges, _ := c.ListFull(k.Object.Peer(fields.LimitRange, k.Object.Namespace, ""))
+// alterers returns what may have made the change, the most likely first. A Pod that does not exist has no time of creation.
+func alterers(c *rule.Context, pod *object.Object, change *alteration) (found []*object.Object) {
+	if change.resource != "" && strings.Contains(pod.Annotations.Get(limitRangerNote), string(change.resource)) {
+		ranges, _ := c.ListFull(pod.Peer(fields.LimitRange, pod.Namespace, ""))
 		for _, o := range ranges {
 			if slices.ContainsFunc(object.As[corev1.LimitRange](o).Spec.Limits, func(limit corev1.LimitRangeItem) bool {
 				return change.value.Equal(limit.Default[change.resource]) || change.value.Equal(limit.DefaultRequest[change.resource])
@@ -149,9 +193,9 @@ func (k check) alterers(c *rule.Context, change *alteration) (found []*object.Ob
 		}
 	}
 	var named []*object.Object
-	for _, hook := range admission.Hooks(c.Reader, k.Object.Type.Cluster) {
-		if hook.Config.Type.Kind != fields.MutatingWebhooks || slices.Contains(found, hook.Config) || hook.Config.Created.After(k.Object.Created) ||
-			!hook.Sees(c.Reader, admission.Request{Of: k.Object.Type, Operation: admissionv1.Create}) || admission.Selects(c.Reader, k.Object, hook.NamespaceSelector, hook.ObjectSelector) == admission.No {
+	for _, hook := range admission.Hooks(c.Reader, pod.Type.Cluster) {
+		if hook.Config.Type.Kind != fields.MutatingWebhooks || slices.Contains(found, hook.Config) || !pod.Created.IsZero() && hook.Config.Created.After(pod.Created) ||
+			!hook.Sees(c.Reader, admission.Request{Of: pod.Type, Operation: admissionv1.Create}) || admission.Selects(c.Reader, pod, hook.NamespaceSelector, hook.ObjectSelector) == admission.No {
 			continue
 		}
 		found = append(found, hook.Config)

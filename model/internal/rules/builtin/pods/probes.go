@@ -3,6 +3,7 @@ package pods
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -106,8 +107,12 @@ func (k check) probeFails(c container, p probe) finding.Finding {
 		return text
 	})
 	cause.Log = answer.LogSource{Pod: k.Object.Key(), Container: c.Name, Previous: p.kind != "readiness" && c.RestartCount > 0 && c.State.Terminated == nil}
+	cause.Answers = answersProbe.MatchString(p.report.Message)
 	return cause
 }
+
+// answersProbe is a program that serves, and does not accept the probe's request.
+var answersProbe = regexp.MustCompile(`statuscode: 4\d\d\b`)
 
 // unready is for a container that runs and is not ready.
 func (k check) unready(c container) (r rule.Result) {

@@ -17,6 +17,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/builtin/pods"
 	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/internal/rules/said"
 	"github.com/holdup/holdup/model/internal/text/report"
@@ -62,7 +63,17 @@ func refusal(c *rule.Context, explained bool) (r rule.Result) {
 	return r
 }
 
-func refused(c *rule.Context, message, quote string) (r rule.Result) {
+func refused(c *rule.Context, message, quote string) rule.Result {
+	r := refusedBy(c, message, quote)
+	for i, cause := range r.Causes {
+		if cause.Code == answer.AdmissionDenied || cause.Code == answer.QuotaExceeded {
+			r.Causes[i] = pods.Injected(c, c.Object, message, cause)
+		}
+	}
+	return r
+}
+
+func refusedBy(c *rule.Context, message, quote string) (r rule.Result) {
 	w, s := c.Object, health.OfError(message, quote)
 	if m := nameTaken.FindStringSubmatch(message); m != nil {
 		return namesake(c, w.Peer(object.Pod, w.Namespace, m[1]), quote)

@@ -115,6 +115,14 @@ func traceEntry(t *calls.Tracer, entry *object.Object) {
 	if h := health.Of(entry); entry.Type.Kind == fields.Gateway && h.State == answer.Failing {
 		t.Hop(entry, answer.HopBroken, "%s reports %s", name, report.Summary(cmp.Or(h.Message, h.Reason)))
 	}
+	if entry.Type.Kind == fields.Ingress && !hasAddress(entry) {
+		if len(unclaimed(t.Context)) > 0 {
+			t.Hop(entry, answer.HopUnknown, "%s has no address and no class, and no class is the default: most controllers then ignore it", name)
+			return
+		} else if len(carriers) > 0 {
+			t.Hop(entry, answer.HopUnknown, "%s has no address, so nothing shows that its controller has taken it on", name)
+		}
+	}
 	for _, w := range carriers {
 		if providers.IsDown(t.Context, w) {
 			t.Hop(w, answer.HopBroken, "%s, which carries the traffic of %s, has no ready Pod", w, name)

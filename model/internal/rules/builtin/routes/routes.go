@@ -13,8 +13,6 @@ import (
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/cluster/network"
-	"github.com/holdup/holdup/model/internal/cluster/provider"
-	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
@@ -23,7 +21,6 @@ import (
 	"github.com/holdup/holdup/model/internal/rules/builtin/calls"
 	"github.com/holdup/holdup/model/internal/rules/builtin/traffic"
 	"github.com/holdup/holdup/model/internal/rules/common"
-	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -78,7 +75,7 @@ func Ingress(c *rule.Context) (r rule.Result) {
 			}
 		}
 	})
-	if fields.Get(ingress, "status.loadBalancer.ingress.0").Exists() {
+	if hasAddress(ingress) {
 		return r
 	}
 	// Some controllers serve a class that has no object, so that counts only while none has given the Ingress an address.
@@ -89,27 +86,6 @@ func Ingress(c *rule.Context) (r rule.Result) {
 		return r
 	}
 	return withoutAddress(c)
-}
-
-// withoutAddress is for an Ingress that has no address. Not every controller writes one, so it counts only with a current warning.
-func withoutAddress(c *rule.Context) (r rule.Result) {
-	ingress, warnings := c.Object, c.Warnings(c.Object)
-	if len(warnings) == 0 || c.PassedFor(ingress, warnings[0].LastSeen.Add(common.RetryTime)) {
-		return r
-	}
-	warning := warnings[0]
-	r.Since = warning.FirstSeen
-	r.AddCause(finding.Finding{
-		Code: answer.ControllerFailing, Object: c.Self(), Actor: answer.User, Confidence: answer.Likely,
-		Title: "Ingress has no address: " + report.Signature(ingress.Name, warning.Message), Detail: "has no address",
-		Text: func() finding.Text {
-			return finding.Text{
-				Summary: fmt.Sprintf("%s has no address, and its controller reports: %s", ingress, report.Summary(warning.Message)), Evidence: []string{fields.DescribeEvent(warning)},
-				Next: []action.Step{{Text: "Fix what the error names; its controller then tries again", Command: action.Kubectl(ingress.Key(), "describe")}},
-			}
-		},
-	})
-	return r
 }
 
 // Route is the rule of an HTTPRoute or a GRPCRoute. What its Gateway reports of it is read as for any custom resource.
@@ -190,18 +166,4 @@ func parentsOf(route *object.Object) (gateways []object.Key) {
 		}
 	})
 	return gateways
-}
-
-// Leader returns the leading Pod of an Ingress's controller, or nil.
-func Leader(c *rule.Context) *object.Object {
-	class := provider.ClassOf(c.Reader, c.Object)
-	if class == nil {
-		return nil
-	}
-	w := provider.OfClass(c.Reader, class)
-	if w == nil {
-		return nil
-	}
-	all, _ := workload.Pods(c.Reader, w)
-	return workload.Leader(all, nil)
 }

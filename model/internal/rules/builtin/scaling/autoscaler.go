@@ -16,6 +16,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/builtin/pods"
 	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/internal/rules/readiness"
 	"github.com/holdup/holdup/model/internal/text/report"
@@ -65,7 +66,11 @@ func Autoscaler(c *rule.Context) (r rule.Result) {
 func blind(c *rule.Context, active answer.Condition, target *object.Object) (r rule.Result) {
 	sort := strings.TrimPrefix(strings.TrimSuffix(strings.TrimPrefix(active.Reason, "FailedGet"), "Metric"), "Container")
 	if strings.Contains(active.Message, "missing request") {
-		r.AddCause(failing(c, active, "Give every container of its target, sidecars too, a request for that resource"))
+		cause := failing(c, active, "Give every container of its target, sidecars too, a request for that resource")
+		if target != nil {
+			cause = pods.Injected(c, target, active.Message, cause)
+		}
+		r.AddCause(cause)
 		return r
 	}
 	if group := metricsAPIs[sort]; group != "" {

@@ -10,6 +10,7 @@ import (
 	"github.com/holdup/holdup/model/internal/cluster/provider"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/internal/rules/providers"
 	"github.com/holdup/holdup/model/internal/rules/said"
 )
@@ -32,6 +33,18 @@ func backend(c *rule.Context, driver string) (r rule.Result) {
 		}
 	})
 	r.AtMost(answer.Likely)
+	return r
+}
+
+// helpers is for a provisioner that makes each volume with a Pod.
+func helpers(c *rule.Context, name string) (r rule.Result) {
+	c.Aside(func(c *rule.Context) {
+		var namespaces []string
+		if w := provider.OfProvisioner(c.Reader, c.Object.Type.Cluster, name, LeaseName(name)); w != nil {
+			namespaces = []string{w.Namespace}
+		}
+		r = common.Helpers(c, namespaces...)
+	})
 	return r
 }
 

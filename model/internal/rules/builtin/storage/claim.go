@@ -153,6 +153,9 @@ func provisioning(c *rule.Context, className string) (r rule.Result) {
 		r.AddCause(*down)
 	} else if behind := backend(c, provisioner); behind.Decided() {
 		return behind
+	} else if helper := helpers(c, provisioner); helper.Decided() {
+		helper.Since = failure.FirstSeen // each try has a new Pod
+		return helper
 	} else if failed {
 		r.Since = failure.FirstSeen
 		r.AddCause(provisionerFails(c, provisioner, failure))

@@ -1,0 +1,103 @@
+package builtin_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/object"
+)
+
+func clusterWide(document string) string {
+	return strings.Replace(document, "namespace: shop, ", "", 1)
+}
+
+// Each answer here lies one step beneath an error that looks complete.
+func TestWhatLiesBeneathAnError(t *testing.T) {
+	injector := "{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: mesh}, " +
+		"webhooks: [{name: a.b.c, failurePolicy: Ignore, objectSelector: {matchLabels: {app: cart}}, rules: [{operations: [CREATE], apiGroups: [''], apiVersions: [v1], resources: [pods]}]}]}\n---\n"
+	const altered = "certain AlteredAtAdmission MutatingWebhookConfiguration mesh"
+	refusedPods := func(message string) string {
+		return doc("apps/v1", "Deployment", "cart", "", "spec: {replicas: 1, template: {metadata: {labels: {app: cart}, annotations: {a: b}}, spec: {containers: [{name: app}]}}}, "+
+			fmt.Sprintf("status: {observedGeneration: 1, conditions: [{type: ReplicaFailure, status: 'True', lastTransitionTime: '@-1h', message: %q}]}", `pods "cart-1" is forbidden: `+message))
+	}
+	insecure := func(containers string) string {
+		return refusedPods(`violates PodSecurity "baseline:latest": privileged (` + containers + ` must not set securityContext.privileged=true)`)
+	}
+	blindScaler := func(container string) string {
+		return runs + healthyDB + doc("autoscaling/v2", "HorizontalPodAutoscaler", "cart", "", "spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: cart}}, status: {conditions: "+
+			"[{type: ScalingActive, status: 'False', reason: FailedGetResourceMetric, lastTransitionTime: '@-1h', message: 'missing request for cpu in container "+container+" of Pod cart'}]}")
+	}
+
+	const uid = "uid: 0a1b2c3d-0000-4000-8000-000000000000"
+	helper := func(name string) string {
+		return strings.Replace(doc("v1", "Pod", name, "", "spec: {nodeName: n1, containers: [{name: app, image: tool}]}, status: {"+waiting("ErrImagePull", "not found")+"}"), "namespace: shop", "namespace: kube-system", 1)
+	}
+	balancer := runs + doc("v1", "Service", "door", uid, "spec: {type: LoadBalancer, selector: {app: cart}, ports: [{port: 8080}]}")
+	claim := doc("v1", "PersistentVolumeClaim", "data", uid, "spec: {storageClassName: local}, status: {phase: Pending}") + doc("storage.k8s.io/v1", "StorageClass", "local", "", "provisioner: example.com/local") +
+		strings.Replace(warn("PersistentVolumeClaim", "data", "ProvisioningFailed", "1m", "failed to create the volume: timeout after 120 seconds"), "uid: PersistentVolumeClaim-data", uid, 1)
+
+	proxy := program{name: "edge-controller", container: "args: [--controller-class=example.com/edge]", status: serving}.String() + runs + healthyDB +
+		clusterWide(doc("networking.k8s.io/v1", "IngressClass", "edge", "", "spec: {controller: example.com/edge}")) + doc("rbac.authorization.k8s.io/v1", "RoleBinding", "other", "", "")
+	classed := strings.Replace(toCart, "spec: {", "spec: {ingressClassName: edge, ", 1)
+	refusedTo := func(resource string) string {
+		return fmt.Sprintf(`ERROR %s is forbidden: User "system:serviceaccount:shop:default" cannot get resource %[1]q in API group "coordination.k8s.io" in the namespace "shop"`, resource)
+	}
+
+	unready := func(status int) string {
+		return program{name: "cart", container: "readinessProbe: {httpGet: {port: 8080}}", status: state("False", "state: {running: {startedAt: '@-1h'}}")}.String() + deadDB +
+			warn("Pod", "cart", "Unhealthy", "1m", fmt.Sprint("Readiness probe failed: HTTP probe failed with statuscode: ", status))
+	}
+	in := func(kind object.Kind, name string) object.Key {
+		return object.Key{Kind: kind, Namespace: "shop", Name: name}
+	}
+	www := in(fields.Ingress, "www")
+	for name, c := range map[string]struct {
+		cluster   string
+		of        object.Key
+		log, want string
+	}{
+		"Pod Security refuses an injected container": {insecure(`container "mesh-init"`) + injector, cartKey, "", altered},
+		"and one of its own too":                     {insecure(`containers "mesh-init", "app"`) + injector, cartKey, "", "certain AdmissionDenied Namespace shop"},
+		"and no webhook matches":                     {insecure(`container "mesh-init"`), cartKey, "", "likely AdmissionDenied Namespace shop"},
+		"a quota refuses an injected container": {
+			refusedPods("failed quota: all: must specify limits.cpu for: proxy; limits.memory for: proxy") + doc("v1", "ResourceQuota", "all", "", "") + injector, cartKey, "", altered,
+		},
+		"an injected container has no request": {blindScaler("proxy") + injector, in(fields.Autoscaler, "cart"), "", altered},
+		"its own has none":                     {blindScaler("app") + injector, in(fields.Autoscaler, "cart"), "", "certain AutoscalerFailing HorizontalPodAutoscaler shop/cart"},
+
+		"a balancer's Pod fails":   {balancer + helper("lb-door-0a1b2c3d-x"), in(object.Service, "door"), "", "certain ImagePullFailing Pod kube-system/lb-door-0a1b2c3d-x"},
+		"another balancer's fails": {balancer + helper("lb-door-ffffffff-x"), in(object.Service, "door"), "", "likely LoadBalancerPending Service shop/door"},
+		"a provisioner's Pod":      {claim + helper("make-pvc-0a1b2c3d-0000"), in(fields.Claim, "data"), "", "certain ImagePullFailing Pod kube-system/make-pvc-0a1b2c3d-0000"},
+		"a provisioner times out":  {claim, in(fields.Claim, "data"), "", "likely ProvisioningFailing PersistentVolumeClaim shop/data"},
+
+		"an Ingress's controller cannot lead": {proxy + classed, www, refusedTo("leases"), "likely ControllerForbidden Deployment shop/edge-controller"},
+		"it is refused something else":        {proxy + classed, www, refusedTo("leasecandidates"), ""},
+		"it ignores an Ingress with no class": {proxy + toCart, www, `INFO ignoring the ingress shop/www because of an error in its class`, "likely ControllerMissing Ingress shop/www"},
+		"it serves one with no class":         {proxy + toCart, www, "INFO synced the ingress shop/www", ""},
+
+		"a warning, and the program is not well": {unready(503), cartKey, "WARN dial tcp db:80: connection refused", "likely ContainerCrashing Deployment shop/db"},
+		"a warning, and the probe is wrong":      {unready(404), cartKey, "WARN dial tcp db:80: connection refused", "likely ProbeFailing" + cart},
+		"an error, and the page is gone":         {unready(404), cartKey, "ERROR dial tcp db:80: connection refused", "certain ContainerCrashing Deployment shop/db"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			cluster := clusterOf(t, c.cluster, c.log)
+			if c.of == www {
+				cluster.Logs = map[string]string{"edge-controller": c.log}
+			}
+			item := cluster.Ask(answer.Question{Logs: true, Focus: []object.Key{c.of}}).Focus[0].Item
+			var got []string
+			for _, cause := range item.Causes {
+				got = append(got, fmt.Sprint(cause.Confidence, " ", cause.Code, " ", cause.Object))
+			}
+			if strings.Join(got, "; ") != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+			if c.of == www && item.Path[0].State != answer.HopUnknown {
+				t.Errorf("an Ingress with no address begins with %+v", item.Path[0])
+			}
+		})
+	}
+}
