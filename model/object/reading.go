@@ -75,8 +75,9 @@ type LogLine struct {
 	Error bool      `json:"error,omitempty"`
 	// Mild is set for an Error that the program itself calls only a warning.
 	Mild bool `json:"mild,omitempty"`
-	// Repeats counts, among Failures, the earlier lines that tell of the same.
-	Repeats int `json:"repeats,omitempty"`
+	// Repeats counts, among Failures, the earlier lines that tell of the same. First is the time of the earliest.
+	Repeats int       `json:"repeats,omitempty"`
+	First   time.Time `json:"first,omitzero"`
 }
 
 // Reading is what a source derived from a Probe. It replaces the one before.

@@ -38,6 +38,9 @@ func Standing(item *answer.Item, now time.Time) text.Line {
 	}
 	switch item.Health {
 	case answer.Healthy:
+		if slices.ContainsFunc(item.Path, func(hop answer.Hop) bool { return hop.State == answer.HopBroken }) {
+			return text.Of(text.Warn, "reports no trouble, but a hop on its path is broken")
+		}
 		return text.Of(text.Good, "reports no trouble")
 	case answer.Failing:
 		return text.Of(text.Bad, "is failing")

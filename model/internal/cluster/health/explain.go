@@ -17,6 +17,12 @@ func (s *status) explained(health answer.Health) answer.Health {
 	if health.State != answer.Failing && health.State != answer.Progressing {
 		return health
 	}
+	// A condition that sums others up may only list them, as in "Registered=Unknown".
+	if part := s.firstCondition(health.State, func(c answer.Condition) bool {
+		return c.Message != "" && c.Status != "True" && strings.Contains(health.Message, c.Type+"="+c.Status) && !strings.Contains(health.Message, c.Message)
+	}); part.Message != "" {
+		health.Message += ": " + part.Message
+	}
 	if health.Message != "" && !strings.Contains(health.Message, "for details") {
 		return health
 	}

@@ -151,6 +151,9 @@ var (
 
 const lasting = Taint
 
+// StartingTaints returns those that a new Node has until a program takes them off. It must have its body.
+func StartingTaints(node *object.Object) []corev1.Taint { return taintsOf(node)[Starting] }
+
 func taintsOf(o *object.Object) map[Constraint][]corev1.Taint {
 	spec, byClass := object.As[corev1.Node](o).Spec, map[Constraint][]corev1.Taint{}
 	for _, taint := range spec.Taints {

@@ -39,8 +39,9 @@ func TestWhatLiesBeneathAnError(t *testing.T) {
 	claim := doc("v1", "PersistentVolumeClaim", "data", uid, "spec: {storageClassName: local}, status: {phase: Pending}") + doc("storage.k8s.io/v1", "StorageClass", "local", "", "provisioner: example.com/local") +
 		strings.Replace(warn("PersistentVolumeClaim", "data", "ProvisioningFailed", "1m", "failed to create the volume: timeout after 120 seconds"), "uid: PersistentVolumeClaim-data", uid, 1)
 
-	proxy := program{name: "edge-controller", container: "args: [--controller-class=example.com/edge]", status: serving}.String() + runs + healthyDB +
+	edge := strings.Replace(program{name: "edge-controller", container: "args: [--controller-class=example.com/edge]", status: serving}.String(), "spec: {clusterIP", "spec: {type: NodePort, clusterIP", 1) +
 		clusterWide(doc("networking.k8s.io/v1", "IngressClass", "edge", "", "spec: {controller: example.com/edge}")) + doc("rbac.authorization.k8s.io/v1", "RoleBinding", "other", "", "")
+	proxy := edge + runs + healthyDB
 	classed := strings.Replace(toCart, "spec: {", "spec: {ingressClassName: edge, ", 1)
 	refusedTo := func(resource string) string {
 		return fmt.Sprintf(`ERROR %s is forbidden: User "system:serviceaccount:shop:default" cannot get resource %[1]q in API group "coordination.k8s.io" in the namespace "shop"`, resource)
@@ -50,6 +51,37 @@ func TestWhatLiesBeneathAnError(t *testing.T) {
 		return program{name: "cart", container: "readinessProbe: {httpGet: {port: 8080}}", status: state("False", "state: {running: {startedAt: '@-1h'}}")}.String() + deadDB +
 			warn("Pod", "cart", "Unhealthy", "1m", fmt.Sprint("Readiness probe failed: HTTP probe failed with statuscode: ", status))
 	}
+	addressed := func(container string) string {
+		backend := program{name: "cart", status: serving + ", podIP: 10.1.0.7"}.String()
+		return edge + classed + strings.ReplaceAll(backend, "ports: [{name: http, containerPort: 8080}], ", container)
+	}
+	upstream := func(at, address string) string {
+		return strings.Repeat(at+` [error] connect() failed (111: Connection refused) while connecting to upstream, client: 10.9.9.9, upstream: "http://`+address+`:8080/"`+"\n", 2)
+	}
+	const declares, justNow = "ports: [{containerPort: 8080}], ", "2030/01/01 11:59:00"
+	peers := func(spec string) string {
+		return strings.Replace(unready(503), "clusterIP: 10.96.0.4", "clusterIP: None"+spec, 1)
+	}
+	cached := crashes + healthyDB + strings.ReplaceAll(program{name: "kube-dns", status: serving}.String()+daemon("node-local-dns", "", ""), "namespace: shop", "namespace: kube-system")
+	asksDNS := func(peer string) string {
+		return cached + policy("out", onlyCart+"egress: [{to: [{podSelector: {}}]}, {to: ["+peer+"], ports: [{port: 53, protocol: UDP}]}]")
+	}
+	const noDNS = "FATAL lookup db on 169.254.20.10:53: i/o timeout"
+	const noKind = `FATAL no matches for kind "Queue" in version "batch.example.com/v1"`
+	otherCRD := clusterWide(doc("apiextensions.k8s.io/v1", "CustomResourceDefinition", "others.example.com", "", ""))
+	queue := doc("batch.example.com/v1", "Queue", "slow", "", "status: {conditions: [{type: Ready, status: 'False', reason: Failed, message: it has no pool, lastTransitionTime: '@-1h'}]}")
+	queued := doc("batch/v1", "Job", "train", "", "spec: {suspend: true}") + doc("batch.example.com/v1", "Ticket", "train", ownedBy("batch/v1", "Job", "train"),
+		"status: {conditions: [{type: Ready, status: 'False', reason: Failed, message: Queue slow is inactive, lastTransitionTime: '@-1h'}]}")
+
+	waitsFor := func(taint string) string {
+		pending := program{name: "cart", spec: "nodeSelector: {pool: new}", status: refused("1 node(s) had untolerated taint.")}.String()
+		return strings.Replace(pending, "nodeName: n1, ", "", 1) + node("n2", "True", "pool: new", "taints: [{key: "+taint+", effect: NoSchedule}]")
+	}
+	inSystem := func(documents string) string {
+		return strings.ReplaceAll(documents, "namespace: shop", "namespace: kube-system")
+	}
+	const ofCloud = "node.cloudprovider.kubernetes.io/uninitialized"
+	agent := strings.Replace(daemon("acme-agent", hostPath("/opt/cni/bin"), crashing(1)), "nodeName: n1", "nodeName: n2", 1)
 	in := func(kind object.Kind, name string) object.Key {
 		return object.Key{Kind: kind, Namespace: "shop", Name: name}
 	}
@@ -78,6 +110,25 @@ func TestWhatLiesBeneathAnError(t *testing.T) {
 		"it ignores an Ingress with no class": {proxy + toCart, www, `INFO ignoring the ingress shop/www because of an error in its class`, "likely ControllerMissing Ingress shop/www"},
 		"it serves one with no class":         {proxy + toCart, www, "INFO synced the ingress shop/www", ""},
 
+		"the proxy is refused at a port that is not declared": {addressed(""), www, upstream(justNow, "10.1.0.7"), "likely PortMismatch Service shop/cart"},
+		"at one that is":      {addressed(declares), www, upstream(justNow, "10.1.0.7"), "likely DependencyUnreachable Ingress shop/www"},
+		"by another backend":  {addressed(""), www, upstream(justNow, "10.1.0.70"), ""},
+		"and that has passed": {addressed(""), www, upstream("2030/01/01 11:40:00", "10.1.0.7"), ""},
+
+		"a kind is not served": {crashes + otherCRD, cartKey, noKind, "likely PrerequisiteMissing CustomResourceDefinition queues.batch.example.com"},
+		"it is served by now":  {crashes + otherCRD + queue, cartKey, noKind, "certain ContainerCrashing" + cart},
+		"a Job is queued":      {queued + queue, in(fields.Job, "train"), "", "certain ControllerFailing Queue shop/slow"},
+
+		"the cloud's controller is down": {waitsFor(ofCloud) + inSystem(program{name: "acme-cloud-controller", status: crashing(1)}.String()), cartKey, "", "likely ControllerDown Deployment kube-system/acme-cloud-controller"},
+		"another program is":             {waitsFor(ofCloud) + inSystem(deadDB), cartKey, "", "certain Unschedulable" + cart},
+		"the taint's agent is down":      {waitsFor("node.acme.io/agent-not-ready") + agent, cartKey, "", "likely ControllerDown DaemonSet shop/acme-agent"},
+		"another vendor's is":            {waitsFor("node.other.io/agent-not-ready") + agent, cartKey, "", "certain Unschedulable" + cart},
+
+		"peers have no names":        {peers(""), cartKey, "ERROR lookup cart-0.cart: no such host", "likely NameNotResolved" + cart},
+		"they are published":         {peers(", publishNotReadyAddresses: true"), cartKey, "ERROR lookup cart-0.cart: no such host", "likely ProbeFailing" + cart},
+		"a policy forgets the cache": {asksDNS("{namespaceSelector: {}}"), cartKey, noDNS, "certain TrafficBlocked NetworkPolicy shop/out"},
+		"a policy admits the cache":  {asksDNS("{ipBlock: {cidr: 169.254.0.0/16}}"), cartKey, noDNS, "likely DependencyUnreachable" + cart},
+
 		"a warning, and the program is not well": {unready(503), cartKey, "WARN dial tcp db:80: connection refused", "likely ContainerCrashing Deployment shop/db"},
 		"a warning, and the probe is wrong":      {unready(404), cartKey, "WARN dial tcp db:80: connection refused", "likely ProbeFailing" + cart},
 		"an error, and the page is gone":         {unready(404), cartKey, "ERROR dial tcp db:80: connection refused", "certain ContainerCrashing Deployment shop/db"},
@@ -100,4 +151,25 @@ func TestWhatLiesBeneathAnError(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheWordsThatExplain(t *testing.T) {
+	const mountFails = "MountVolume.MountDevice failed for volume \"disk\" : mount failed: exit status 32\nMounting command: mount\n" +
+		"Mounting arguments: /dev/sdb /var/lib/kubelet/plugins/kubernetes.io/csi/x\nOutput: mount: wrong fs type"
+	run(t, []liveCase{
+		{
+			name: "the output of mount", cluster: set("replicas: 1") + n1 + pod("nodeName: n1, volumes: [{name: disk}]", creating) + podWarning("FailedMount", mountFails),
+			causes: "VolumeMountFailing" + itself, says: `exit status 32: mount: wrong fs type","evidence`,
+		},
+		{
+			name: "the driver that a class was handed over to", item: "PersistentVolumeClaim shop/data", causes: "ProvisioningFailing PersistentVolumeClaim shop/data", says: "the driver disks.example.com is installed",
+			cluster: doc("storage.k8s.io/v1", "StorageClass", "old", "", "provisioner: kubernetes.io/disks") +
+				doc("v1", "PersistentVolumeClaim", "data", "annotations: {volume.kubernetes.io/storage-provisioner: disks.example.com}", "spec: {storageClassName: old}, status: {phase: Pending}"),
+		},
+		{
+			name: "the condition that another lists", item: "Machine shop/m", causes: "ControllerFailing Machine shop/m", says: "Joined=False: no kubelet has called",
+			cluster: doc("example.com/v1", "Machine", "m", "", "status: {conditions: [{type: Joined, status: 'False', reason: Absent, message: no kubelet has called}, "+
+				"{type: Ready, status: 'False', reason: Failed, message: Joined=False, lastTransitionTime: '@-1h'}]}"),
+		},
+	})
 }

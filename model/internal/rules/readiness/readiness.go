@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"time"
 
@@ -187,23 +186,6 @@ func Below(c *rule.Context, h answer.Health) (r rule.Result) {
 		return Follow(c, namedIn(c, h.Message)...)
 	}
 	return r
-}
-
-var spelledOut = regexp.MustCompile(`\b([A-Z]\w+)/([a-z0-9-]+)/([a-z0-9.-]*[a-z0-9])`)
-
-// namedIn returns the workloads that an error spells as Kind/namespace/name.
-func namedIn(c *rule.Context, message string) (named []*object.Object) {
-	for _, m := range spelledOut.FindAllStringSubmatch(message, rule.MaxNotes) {
-		for _, kind := range []object.Kind{fields.Deployment, fields.StatefulSet, fields.DaemonSet, fields.Job, object.Pod, fields.Claim} {
-			if kind.Name != m[1] || fields.Get(c.Object, "spec.kubeConfig").Exists() { // the object would be another cluster's
-				continue
-			}
-			if o, _ := c.Get(c.Object.Peer(kind, m[2], m[3])); o != nil {
-				named = append(named, o)
-			}
-		}
-	}
-	return named
 }
 
 // Follow waits for those of an object's parts that have a reason for not being ready.

@@ -4,12 +4,17 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/cluster/health"
 	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/rule"
+	"github.com/holdup/holdup/model/internal/rule/action"
+	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
@@ -33,6 +38,25 @@ func missing(c *rule.Context, s health.Statement, by Speaker) (r rule.Result) {
 			r.Causes[0] = r.Causes[0].AtMost(answer.Likely)
 		}
 	}
+	return r
+}
+
+// Unserved follows a custom kind that a program calls unknown, while the cluster still lacks it.
+func Unserved(c *rule.Context, name report.Name, quote string) (r rule.Result) {
+	cluster, kind := c.Object.Type.Cluster, object.Kind{Group: name.Group, Name: name.Kind}
+	plural, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Group: name.Group, Kind: name.Kind})
+	key := object.Key{Cluster: cluster, Kind: object.CRD, Name: plural.GroupResource().String()}
+	// A tool that deploys to another cluster speaks of that one.
+	if kind.BuiltIn() || c.Serves(cluster, kind) || fields.Get(c.Object, "spec.kubeConfig").Exists() {
+		return r
+	}
+	c.Aside(func(c *rule.Context) {
+		if _, presence := c.Get(key); presence == answer.Absent {
+			r.AddCause(common.Missing(c, key, "for the kind "+name.Kind).AtMost(answer.Likely).WithEvidence(quote).Amend(func(text *finding.Text) {
+				text.Next = []action.Step{{Text: "Install the CRDs of " + name.Group + " first. If a tool should have applied them, read its error"}}
+			}))
+		}
+	})
 	return r
 }
 

@@ -68,6 +68,8 @@ func Follow(c *rule.Context, s health.Statement, by Speaker) (r rule.Result) {
 	}
 	switch {
 	case r.Decided():
+	case s.Unserved != nil && !c.Deleting(c.Object):
+		return Unserved(c, *s.Unserved, s.Quote)
 	case s.Quota != nil:
 		return overQuota(c, s)
 	case s.Refusal != nil:

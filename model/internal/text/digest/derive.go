@@ -34,12 +34,13 @@ func Derive(lines []string, subject Subject, failed bool, now time.Time) *object
 	lines, stamps := withoutStamps(lines)
 	items := scan(lines, subject)
 	d := leadsOf(items, failed)
+	timeOf := func(entry Entry) time.Time { return cmp.Or(stamps[entry.Line-1], timeAt(lines[:entry.Line], now)) }
 	keep := func(entry Entry) object.LogLine {
 		text := mask.Text(leadingTime.ReplaceAllString(entry.Text, "")) // decoding a JSON line can bring out a secret that its escapes hid
 		if len(text) > longestLine {
 			text = strings.ToValidUTF8(text[:longestLine/2]+" ... "+text[len(text)-longestLine/2:], "")
 		}
-		return object.LogLine{Text: text, At: cmp.Or(stamps[entry.Line-1], timeIn(lines[entry.Line-1], now)), Error: entry.Level >= Warning, Mild: entry.Level == Warning}
+		return object.LogLine{Text: text, At: timeOf(entry), Error: entry.Level >= Warning, Mild: entry.Level == Warning}
 	}
 	for _, entry := range d.Fatal[:min(len(d.Fatal), maxFindings)] {
 		derived.Fatal = append(derived.Fatal, keep(entry))
@@ -64,6 +65,7 @@ func Derive(lines []string, subject Subject, failed bool, now time.Time) *object
 		identity := fmt.Sprint(r.Call, r.Refusal)
 		if at, known := seen[identity]; known {
 			derived.Failures[at].Repeats++
+			derived.Failures[at].First = timeOf(entry)
 		} else if (r.Call != nil || r.Refusal != nil) && len(derived.Failures) < maxFindings {
 			seen[identity], derived.Failures = len(derived.Failures), append(derived.Failures, keep(entry))
 		} else if (it.Level >= Error || strings.Contains(it.Text, " ERROR: ")) && !told[it.fingerprint] && len(derived.Errors) < maxErrors {
@@ -110,6 +112,15 @@ var (
 	leadingTime = regexp.MustCompile(`^\d{4}-\d\d-\d\dT[\d:.]+Z `)
 	klogAt      = regexp.MustCompile(`^[IWEF](\d\d)(\d\d) (\d\d:\d\d:\d\d)`)
 )
+
+// timeAt is the time of the last line. An exception often stands just below the line that has the time.
+func timeAt(lines []string, now time.Time) time.Time {
+	own := timeIn(lines[len(lines)-1], now)
+	if own.IsZero() && len(lines) > 1 {
+		return timeIn(lines[len(lines)-2], now)
+	}
+	return own
+}
 
 // timeIn reads a line's own time. One with no zone is taken for UTC, which containers have by default.
 func timeIn(line string, now time.Time) time.Time {

@@ -49,6 +49,8 @@ type Report struct {
 	Quota   *Exceeded
 	Missing *Name
 	Call    *Call
+	// Unserved is a kind that the API server does not know. Its name is empty.
+	Unserved *Name
 }
 
 // Fails reports whether it tells of a failure.
@@ -73,6 +75,9 @@ func Read(s Statement) Report {
 		return r
 	}
 	r.Gates, r.Refusal, r.Quota, r.Missing, r.Call = gatesIn(s.Text), refusalIn(s.Text), quotaIn(s.Text), missingIn(s.Text, text), callIn(s.Text)
+	if m := noSuchKind.FindStringSubmatch(s.Text); m != nil {
+		r.Unserved = &Name{Kind: m[1], Group: m[2]}
+	}
 	switch {
 	case len(r.Gates) > 0:
 		r.Kind = Denied
@@ -112,3 +117,6 @@ func NotesProgress(text words.Classes) bool {
 
 // gaveUpWaiting is an error that leaves open what took so long.
 var gaveUpWaiting = regexp.MustCompile(`(?i)deadline exceeded|\btime(?:d )?out (?:after|waiting)\b`)
+
+// noSuchKind is how client-go tells of a custom kind that discovery lacks.
+var noSuchKind = regexp.MustCompile(`no matches for kind \\*"(\w+)\\*" in (?:version|group) \\*"([a-z0-9-]+(?:\.[a-z0-9-]+)+)[/"\\]`)

@@ -31,9 +31,12 @@ func Summary(text string) string {
 	return strings.ToValidUTF8(head+cut+tail, "")
 }
 
+// mountDetail is what Kubernetes' mount helper puts between an exit status and the output that explains it.
+var mountDetail = regexp.MustCompile(`\s+Mounting command: (?s:.*?)\sOutput: `)
+
 // oneLine joins the lines of a list of errors. What follows the first line of any other text is detail, such as a trace.
 func oneLine(text string) string {
-	lines := strings.Split(strings.TrimSpace(text), "\n")
+	lines := strings.Split(mountDetail.ReplaceAllString(strings.TrimSpace(text), ": "), "\n")
 	line := lines[0]
 	for _, next := range lines[1:] {
 		if !strings.HasSuffix(strings.TrimSpace(line), ":") {

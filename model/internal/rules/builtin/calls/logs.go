@@ -44,6 +44,7 @@ func Follow(c *rule.Context, r rule.Result) rule.Result {
 		if line := leadingLine(log, cause); line != "" {
 			cause = cause.Amend(func(text *finding.Text) { text.Summary += " Its log says: " + report.Summary(line) })
 		}
+
 		var found rule.Result
 		if network.Known(c.Reader) && cause.Code != answer.AlteredAtAdmission {
 			c.Aside(func(c *rule.Context) {
@@ -69,10 +70,15 @@ func Follow(c *rule.Context, r rule.Result) rule.Result {
 	return r
 }
 
+// sameRequest is how far apart the lines about one request may be.
+const sameRequest = 5 * time.Second
+
 // leadingLine is the fatal line, or the last of a container that still runs.
 func leadingLine(log *object.LogReport, cause finding.Finding) string {
 	switch {
 	case log == nil:
+	case cause.Code == answer.ProbeFailing && log.Last.Mild && len(log.Errors) > 0 && log.Last.At.Sub(log.Errors[0].At) < sameRequest:
+		return log.Errors[0].Text
 	case cause.Code == answer.ProbeFailing && log.Last.Error:
 		return log.Last.Text
 	case cause.Code == answer.ProbeFailing:
@@ -122,7 +128,11 @@ func (k caller) follow(cause *finding.Finding, log *object.LogReport, since time
 	lines, fatal := k.telling(cause, log)
 	reports := make([]report.Report, len(lines))
 	for i, line := range lines {
-		if reports[i] = report.OfError(line.Text); reports[i].Refusal != nil {
+		if reports[i] = report.OfError(line.Text); reports[i].Unserved != nil && fatal {
+			if r = said.Unserved(k.About(k.end.Workload), *reports[i].Unserved, "Its log says: "+report.Summary(line.Text)); r.Decided() {
+				return r
+			}
+		} else if reports[i].Refusal != nil {
 			if r = said.AccountRefused(k.About(k.end.Workload), *reports[i].Refusal, "Its log says: "+report.Summary(line.Text)); r.Decided() {
 				return r
 			}
@@ -137,6 +147,9 @@ func (k caller) follow(cause *finding.Finding, log *object.LogReport, since time
 			continue
 		}
 		for _, each := range k.callsOf(call, false) {
+			if call.Failure == report.NoSuchHost && fatal && k.hidesItsPeers(each) {
+				return quoting(k.peersUnresolved(each), line)
+			}
 			r.Merge(quoting(explain(each, call.Failure, since), line))
 			// A callee that is down, or starts, is a reason, though it came too late to be this one's.
 			reaches := !slices.ContainsFunc(each.Breaks, func(b Break) bool { return agrees(b, call.Failure) }) && !slices.Contains(each.Callees, k.end.Workload) &&

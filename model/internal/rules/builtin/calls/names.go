@@ -3,12 +3,15 @@ package calls
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/cluster/network"
 	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/builtin/traffic"
 	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/internal/text/report"
 )
@@ -55,4 +58,25 @@ func (w *walker) unresolved(to report.Address, found network.Resolution) Break {
 			return text
 		},
 	}}
+}
+
+// hidesItsPeers reports whether replicas look for each other under names that exist only once they are ready.
+func (k caller) hidesItsPeers(call named) bool {
+	return call.Service != nil && network.Headless(call.Service) && slices.Contains(call.Callees, k.end.Workload) &&
+		!fields.Get(call.Service, "spec.publishNotReadyAddresses").Bool() && len(traffic.BackingOf(k.Context, call.Service).Serving) == 0
+}
+
+func (k caller) peersUnresolved(call named) (r rule.Result) {
+	w, service := k.end.Workload, call.Service
+	r.AddCause(finding.Finding{
+		Code: answer.NameNotResolved, Object: answer.RefTo(w), Discriminator: service.Name, Actor: answer.User, Confidence: answer.Likely,
+		Title: w.Name + " does not resolve its own Pods", Detail: "does not resolve its own Pods",
+		Text: func() finding.Text {
+			return finding.Text{
+				Summary: fmt.Sprintf("The Pods of %s cannot resolve each other: %s gives a name only to a Pod that is ready, and none is.", w, service),
+				Next:    []action.Step{action.Edit(service.Key(), "Set publishNotReadyAddresses to true on "+service.String())},
+			}
+		},
+	})
+	return r
 }

@@ -159,7 +159,7 @@ func fails(c *rule.Context) (r rule.Result) {
 }
 
 func (k caller) failsWhileReady(call named, failure report.Failure, line object.LogLine, log *object.LogReport) (r rule.Result) {
-	const stillFails = 5 * time.Minute
+
 	pod := k.end.Pod
 	if slices.Contains(call.Callees, k.end.Workload) {
 		return r
@@ -174,7 +174,7 @@ func (k caller) failsWhileReady(call named, failure report.Failure, line object.
 		if r = k.unexplained(call, failure, line); r.Causes[0].HealsAlone {
 			return rule.Result{}
 		}
-		r.Since = line.At
+		r.Since = cmp.Or(line.First, line.At)
 	}
 	return r
 }

@@ -225,12 +225,25 @@ func (w *walker) toPort(service *object.Object, port corev1.ServicePort) {
 		to := network.EndOf(w.Reader, callee, backing.Pods[callee])
 		arrives, matches := w.targetPort(service, port, to)
 		if len(backing.Serving) > 0 && matches {
-			w.ok(callee, "%s:%d → %d of %d Pods of %s, port %s", service.Name, port.Port, len(backing.Serving), len(backing.Selected), callee.Name, arrives)
+			w.ok(callee, "%s:%d → %d of %d Pods of %s, port %s", service.Name, port.Port, w.countOf(callee, backing.Serving), w.countOf(callee, backing.Selected), callee.Name, arrives)
 		}
 		if matches {
 			w.cross(w.from, to, arrives, service.Name)
 		}
 	}
+}
+
+// countOf counts a workload's Pods, where that is told.
+func (w *walker) countOf(callee *object.Object, all []*object.Object) (count int) {
+	if !w.tell {
+		return 0
+	}
+	for _, pod := range all {
+		if workload.Top(w.Reader, pod) == callee {
+			count++
+		}
+	}
+	return count
 }
 
 // targetPort returns the port on which a call arrives, and whether the Pods may have it.
@@ -300,7 +313,7 @@ func (w *walker) toDNS() {
 	case service == nil:
 		dns.cross(w.from, network.UsualDNS(w.from), port, "DNS")
 	case provider.HasNodeCache(w.Reader, cluster) && isIsolated(w.Reader, w.from):
-		dns.unknown(service, "the Nodes run a DNS cache, and whether its policies let it ask that cannot be told")
+		dns.toNodeCache(service, port)
 	default:
 		dns.toService(service, 53)
 	}
@@ -323,6 +336,22 @@ func (w *walker) toDNS() {
 		w.ok(service, "it can ask the cluster's DNS, which has a ready Pod")
 	}
 	w.Unknown = w.Unknown || dns.Unknown
+}
+
+// nodeCacheAddress is the one that Kubernetes' own manifest gives the cache. It also answers at the address of the DNS Service.
+var nodeCacheAddress = netip.MustParseAddr("169.254.20.10")
+
+// toNodeCache goes to an address of the Node, which no selector of Pods admits. Some network plugins make an exception.
+func (w *walker) toNodeCache(service *object.Object, port network.Port) {
+	serviceAddress, _ := netip.ParseAddr(fields.Text(service, "spec.clusterIP"))
+	cache := network.Outside(nodeCacheAddress)
+	if crossing := network.Cross(w.Reader, w.from, cache, port); crossing.Decision == network.Denied && network.Cross(w.Reader, w.from, network.Outside(serviceAddress), port).Decision == network.Denied {
+		b := blocked(w.from, cache, port, "the Node's DNS cache", crossing.Denying()...)
+		b.NeedsError = true
+		w.broken(b)
+		return
+	}
+	w.unknown(service, "the Nodes run a DNS cache, and whether its policies let it ask that cannot be told")
 }
 
 // short names the end of a call as people do.

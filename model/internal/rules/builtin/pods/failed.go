@@ -45,9 +45,12 @@ func (k check) failed() (r rule.Result) {
 	} else if Rejected(k.Object) {
 		state = "is rejected by its Node"
 	}
-	return ending(k.unreadySince(), k.blame(code, "", state, func() finding.Text {
+	ofDevice := status.Reason == "UnexpectedAdmissionError" && fields.Mentions(status.Message, "device")
+	cause := k.blame(code, "", state, func() finding.Text {
 		message, fix := strings.TrimSpace(status.Message), "Fix what the kubelet names"
 		switch {
+		case ofDevice:
+			fix = "Check the device and its plugin on that Node, and cordon the Node meanwhile"
 		case fields.Mentions(message, "exceeds"):
 			fix = "Raise that limit, or make the Pod use less"
 		case fields.Mentions(message, "low on resource"):
@@ -59,5 +62,9 @@ func (k check) failed() (r rule.Result) {
 			Summary:  fmt.Sprintf("The kubelet of %s ended %s (%s): %s", relation.NodeOf(k.Object), k.Object, status.Reason, report.Summary(message)),
 			Evidence: []string{"Its phase is Failed, with the reason " + status.Reason + ": " + message}, Next: []action.Step{k.describeStep(fix)},
 		}
-	}))
+	})
+	if ofDevice {
+		cause.Actor = answer.Operator
+	}
+	return ending(k.unreadySince(), cause)
 }

@@ -117,6 +117,13 @@ func (k check) refused(scheduled answer.Condition) (r rule.Result) {
 		}
 		return r
 	}
+	if verdict.Constraint == scheduling.Starting {
+		if down := providers.Initialiser(k.Context, verdict.Stopped[0], scheduling.StartingTaints(verdict.Stopped[0])); down != nil && down.Object.UID != k.Workload.UID {
+			r.WaitsFor = "a Node that is initialised"
+			r.AddCause(down.WithEvidence(fields.Describe(scheduled)))
+			return r
+		}
+	}
 	// A dump may have no Nodes, and the scheduler has filters that are not worked out here.
 	byResources := verdict.Constraint == scheduling.NodeSize || verdict.Constraint == scheduling.FreeRoom
 	if verdict.Constraint == "" || verdict.Constraint == scheduling.NoNodes && !strings.Contains(words, "no nodes") ||

@@ -19,6 +19,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rules/builtin/calls"
 	"github.com/holdup/holdup/model/internal/rules/builtin/pods"
 	"github.com/holdup/holdup/model/internal/rules/common"
+	"github.com/holdup/holdup/model/internal/rules/readiness"
 	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
@@ -49,8 +50,10 @@ func jobComplete(job *object.Object) bool {
 // Job is the rule of a Job.
 func Job(c *rule.Context) (r rule.Result) {
 	job := c.Object
-	if c.EnsureBody(job) != answer.Found || jobComplete(job) || fields.Get(job, "spec.suspend").Bool() {
+	if c.EnsureBody(job) != answer.Found || jobComplete(job) {
 		return r
+	} else if fields.Get(job, "spec.suspend").Bool() {
+		return readiness.Held(c)
 	}
 	owner := pods.Owner{Workload: workload.Top(c.Reader, job)}
 	failure, failed := jobFailure(job)

@@ -34,6 +34,13 @@ func entriesOf(c *rule.Context) (entries []*object.Object) {
 	return entries
 }
 
+func carriersOf(c *rule.Context) (carriers []*object.Object) {
+	for _, entry := range entriesOf(c) {
+		carriers = append(carriers, provider.Carriers(c.Reader, entry)...)
+	}
+	return carriers
+}
+
 // wayTo walks from the context's route to a port of a backend, by number or by name.
 func wayTo(c *rule.Context, service *object.Object, port string, tell bool) calls.Way {
 	ports := object.As[corev1.Service](service).Spec.Ports
@@ -49,9 +56,7 @@ func wayTo(c *rule.Context, service *object.Object, port string, tell bool) call
 	var carriers []*object.Object
 	// Finding them reads every workload, so a list does that only where a policy could matter.
 	if policies, _ := c.List(service.Peer(fields.NetworkPolicy, service.Namespace, "")); len(policies) > 0 || tell {
-		for _, entry := range entriesOf(c) {
-			carriers = append(carriers, provider.Carriers(c.Reader, entry)...)
-		}
+		carriers = carriersOf(c)
 	}
 	return calls.ToBackend(c, carriers, service, ports[at], tell)
 }
@@ -104,6 +109,7 @@ func Trace(c *rule.Context) rule.Trace {
 			t.Hop(service, answer.HopBroken, "%s: it has no such port", start)
 		default:
 			t.Way(start, wayTo(c, service, b.port, true))
+			t.Upstream(carriersOf(c), service)
 		}
 	}
 	t.NotChecked = append(t.NotChecked, "public DNS, and any load balancer in front")

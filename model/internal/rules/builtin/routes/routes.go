@@ -122,7 +122,11 @@ func follow(c *rule.Context, backends []backend) (r rule.Result) {
 			r.WaitFor(service, "its backend")
 		} else if network.Known(c.Reader) {
 			c.Aside(func(c *rule.Context) {
-				r.Merge(calls.Needed(c, wayTo(c, service, b.port, false), "its backend "+service.Name))
+				found := calls.Needed(c, wayTo(c, service, b.port, false), "its backend "+service.Name)
+				if !found.Decided() && c.Engine.Thorough() {
+					found = calls.Upstream(c, carriersOf(c), service)
+				}
+				r.Merge(found)
 			})
 		}
 	}

@@ -3,6 +3,7 @@
 package storage
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -32,12 +33,14 @@ import (
 const (
 	selectedNode = "volume.kubernetes.io/selected-node"
 	legacyClass  = corev1.BetaStorageClassAnnotation
+	// askedProvisioner differs from the class's where Kubernetes has handed a driver of its own over to CSI.
+	askedProvisioner = "volume.kubernetes.io/storage-provisioner"
 	// provisionTime is how long a provisioner that has begun may take.
 	provisionTime = 10 * time.Minute
 )
 
 // Reads are the fields of claims, classes, volumes and attachments.
-var Reads = reads.All(VolumeReads, controller.Reads, nodes.Reads, reads.Annotations(selectedNode, legacyClass),
+var Reads = reads.All(VolumeReads, controller.Reads, nodes.Reads, reads.Annotations(selectedNode, legacyClass), reads.Optional(reads.Annotations(askedProvisioner)),
 	relation.ReadsBetween(object.Pod, fields.Claim), relation.ReadsBetween(fields.Claim, fields.StorageClass), relation.ReadsBetween(fields.Claim, fields.Volume),
 	relation.ReadsBetween(fields.VolumeAttachment, fields.Volume), reads.Fields(fields.VolumeAttachment, "spec.nodeName"),
 	reads.Fields(object.Pod, "spec.volumes.name", "spec.volumes.ephemeral.none"), reads.Fields(fields.Claim, "status.phase"),
@@ -135,7 +138,7 @@ func provisioning(c *rule.Context, className string) (r rule.Result) {
 		}
 		return r
 	}
-	provisioner := fields.Text(class, "provisioner")
+	provisioner := cmp.Or(claim.Annotations.Get(askedProvisioner), fields.Text(class, "provisioner"))
 	// A provisioner that fails hands the claim back to the scheduler, so a recent error counts without a selected Node.
 	if fields.Text(class, "volumeBindingMode") == string(storagev1.VolumeBindingWaitForFirstConsumer) && !claim.Annotations.Has(selectedNode) &&
 		(!failed || c.PassedFor(claim, failure.LastSeen.Add(provisionTime))) {

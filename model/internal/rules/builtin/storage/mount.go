@@ -9,6 +9,7 @@ import (
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/cluster/health"
+	"github.com/holdup/holdup/model/internal/cluster/provider"
 	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/fields"
@@ -26,7 +27,7 @@ import (
 var (
 	volumeName   = regexp.MustCompile(`(?:for volume|unmounted volumes=) ?["\[]([^"\] ]+)`)
 	keyNotFound  = regexp.MustCompile(`references non-existent (secret|config) key: (\S+)`)
-	unregistered = regexp.MustCompile(`(?:driver name|does not contain driver|/plugins/) ?([a-z0-9.-]+[a-z0-9])`)
+	unregistered = regexp.MustCompile(`(?:driver name|does not contain driver) ([a-z0-9.-]+[a-z0-9])|/plugins/([a-z0-9.-]+)/[\w.-]+\.sock`)
 )
 
 // MountReasons are those of the warnings about a Pod's volumes.
@@ -88,15 +89,11 @@ func mountFailure(c *rule.Context, w *object.Object, name string, warning answer
 		cause.Actor, cause.Discriminator = answer.Operator, ""
 	}
 	cause.Title = "Volume of " + cause.Object.Namespace + "/" + cause.Object.Name + " cannot be mounted"
+	fix := action.Step{Text: "Fix what the error names; the kubelet retries by itself", Command: action.Kubectl(pod.Key(), "describe")}
+	if m := unregistered.FindStringSubmatch(warning.Message); m != nil {
+		cause.Confidence, fix = answer.Likely, registerDriver(c, m[1]+m[2])
+	}
 	cause.Text = func() finding.Text {
-		fix := action.Step{Text: "Fix what the error names; the kubelet retries by itself", Command: action.Kubectl(pod.Key(), "describe")}
-		if m := unregistered.FindStringSubmatch(warning.Message); m != nil {
-			node := relation.NodeOf(pod)
-			fix = action.Step{
-				Text:    fmt.Sprintf("Check that the DaemonSet of the driver %s has a ready Pod on %s, and that it uses the kubelet's directory", m[1], node),
-				Command: action.Kubectl(node, "describe"),
-			}
-		}
 		return finding.Text{
 			Summary:  fmt.Sprintf("%s cannot start on %s: %s", pod, relation.NodeOf(pod), report.Summary(warning.Message)),
 			Evidence: []string{quote},
@@ -107,10 +104,20 @@ func mountFailure(c *rule.Context, w *object.Object, name string, warning answer
 	return r
 }
 
+// registerDriver is the step for a driver that the kubelet does not know, and whose Pod is not seen to fail.
+func registerDriver(c *rule.Context, driver string) action.Step {
+	node := relation.NodeOf(c.Object)
+	plugin, at := "the DaemonSet of the driver "+driver, node
+	if found := provider.OfDriver(c.Reader, node.Cluster, driver); len(found) == 1 {
+		plugin, at = found[0].String(), found[0].Key()
+	}
+	return action.Step{Text: fmt.Sprintf("Check that %s has a ready Pod on %s, and that it uses the kubelet's directory", plugin, node), Command: action.Kubectl(at, "describe")}
+}
+
 // driverOf names the CSI driver whose node plugin has to act. An attachment needs it only to register the Node.
 func driverOf(c *rule.Context, claim *object.Object, warning answer.Event) (driver string) {
 	if m := unregistered.FindStringSubmatch(warning.Message); m != nil {
-		return m[1]
+		return m[1] + m[2]
 	}
 	if claim != nil && warning.Reason != "FailedAttachVolume" {
 		c.Aside(func(c *rule.Context) {
