@@ -84,6 +84,7 @@ func TestOperatorsLeadToWhatTheyManage(t *testing.T) {
 		{"Kustomization shop/a", incident{"a source", kustomization("a", "sourceRef: {kind: GitRepository, name: repo}", "ArtifactFailed", "") +
 			doc("source.toolkit.fluxcd.io/v1", "GitRepository", "shop/repo", "", condition("Ready", "False", "GitOperationFailed", "authentication required")), "ControllerFailing GitRepository shop/repo", "", ""}},
 		{"Application shop/a", incident{"Argo CD in this cluster", application("name: in-cluster", "Degraded") + broken, disk, "", ""}},
+		{"Application shop/a", incident{"Argo CD waits for a hook", application("name: in-cluster", "Missing") + broken, disk, "", ""}},
 		{"Application shop/a", incident{"Argo CD in another", application("name: edge", "Degraded") + broken, "ResourcesUnhealthy Disk shop/d", "", "--target-context"}},
 		{"Application shop/a", incident{"a healthy Application", application("name: in-cluster", "Healthy"), "", "", ""}},
 		{"Kyma shop/k", incident{"a Kyma's module", broken + doc("operator.kyma-project.io/v1beta2", "Kyma", "shop/k", "", "status: {state: Error}") +

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -90,7 +89,7 @@ func (e *Engine) sinceOf(n *node) time.Time {
 			since = fields.Earliest(since, e.nodes[r.end.holder].since)
 		}
 	}
-	return cmp.Or(since, n.since)
+	return fields.Latest(since, n.since) // it cannot have waited before it existed
 }
 
 // involvedIn returns what the first chain of a live item rests on without passing through it: a workload's Pods.

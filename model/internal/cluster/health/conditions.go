@@ -81,8 +81,9 @@ func (s *status) failingCondition() answer.Health {
 	telling := s.firstCondition(answer.Failing, func(c answer.Condition) bool {
 		return c.Message != "" && (isGoal(c) || isFault(c)) && s.reportsFault(c)
 	})
-	// One that only counts the tries says less than one that wraps an error.
-	if wrapping := s.firstCondition(answer.Failing, func(c answer.Condition) bool { return strings.Contains(c.Message, ": ") && s.reportsFault(c) }); wrapping.State != "" && words.OfLabel(telling.Reason).Have(words.Retry) {
+	// One that only counts the tries, or sums up another with the same reason, says less than one that wraps an error.
+	if wrapping := s.firstCondition(answer.Failing, func(c answer.Condition) bool { return strings.Contains(c.Message, ": ") && s.reportsFault(c) }); wrapping.State != "" &&
+		(words.OfLabel(telling.Reason).Have(words.Retry) || wrapping.Reason == telling.Reason && !strings.Contains(telling.Message, ": ")) {
 		return wrapping
 	} else if telling.State != "" {
 		return telling

@@ -3,7 +3,6 @@ package network
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -54,8 +53,8 @@ func Isolating(r *query.Reader, end *End) (policies []Policy, complete bool) {
 				continue
 			}
 			var rarest [2]string
-			for _, key := range slices.Sorted(maps.Keys(p.Selector.MatchLabels)) {
-				if label := [2]string{key, p.Selector.MatchLabels[key]}; rarest[0] == "" || len(index.byLabel[label]) < len(index.byLabel[rarest]) {
+			for key, value := range p.Selector.MatchLabels {
+				if label := [2]string{key, value}; rarest[0] == "" || cmp.Or(len(index.byLabel[label])-len(index.byLabel[rarest]), strings.Compare(key, rarest[0])) < 0 {
 					rarest = label
 				}
 			}

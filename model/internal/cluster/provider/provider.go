@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/query"
@@ -96,7 +97,8 @@ func OfProvisioner(r *query.Reader, cluster, name, lease string) *object.Object 
 	}
 	all, _ := workload.List(r, cluster, "")
 	if named := slices.DeleteFunc(all, func(w *object.Object) bool {
-		return w.Name != path.Base(name) && w.Name != path.Base(name)+"-provisioner"
+		return w.Name != path.Base(name) && w.Name != path.Base(name)+"-provisioner" &&
+			(!strings.Contains(w.Name, "provisioner") || r.EnsureBody(w) != answer.Found || !slices.Contains(workload.Programs(w), path.Base(name)))
 	}); len(named) == 1 {
 		return named[0]
 	}

@@ -65,8 +65,12 @@ func Matching(r *query.Reader, within object.Key, selector labels.Selector) (pod
 		return nil, complete
 	}
 	candidates, fewest := r.Store().Within(within), -1
+	// An index costs as much as several passes, so it is built only once that many selectors have asked.
+	const worthAnIndex = 4
+	asked := query.Memo(r, selectionsKey(within), func(*query.Reader) *int { return new(0) })
+	*asked++
 	for _, requirement := range requirements {
-		if value, exact := selector.RequiresExactMatch(requirement.Key()); exact {
+		if value, exact := selector.RequiresExactMatch(requirement.Key()); exact && *asked > worthAnIndex {
 			if labelled := podsByLabel(r, within)[[2]string{requirement.Key(), value}]; fewest < 0 || len(labelled) < fewest {
 				candidates, fewest = slices.Values(labelled), len(labelled)
 			}
@@ -92,7 +96,10 @@ func podsByLabel(r *query.Reader, within object.Key) map[[2]string][]*object.Obj
 	})
 }
 
-type selectorsKey object.Key
+type (
+	selectorsKey  object.Key
+	selectionsKey object.Key
+)
 
 // Selecting returns the objects of a kind that select the Pod.
 func Selecting(r *query.Reader, pod *object.Object, kind object.Kind) (selecting []*object.Object) {
@@ -118,19 +125,23 @@ func NodeOf(pod *object.Object) object.Key {
 	return pod.Peer(object.Node, "", object.As[corev1.Pod](pod).Spec.NodeName)
 }
 
-type nodeIndexKey string
+type (
+	nodeIndexKey struct{ cluster string }
+	onNodeKey    struct{ cluster, node string }
+)
 
 // PodsOn returns the Pods of a Node, with their bodies. It lists the Pods of no other Node.
 func PodsOn(r *query.Reader, cluster, node string) []*object.Object {
 	r.EnsurePodsOn(cluster, node)
-	return query.Memo(r, nodeIndexKey(cluster), func(r *query.Reader) map[string][]*object.Object {
+	byNode := query.Memo(r, nodeIndexKey{cluster: cluster}, func(r *query.Reader) map[string][]*object.Object {
 		byNode := map[string][]*object.Object{}
-		for _, pod := range store.Ordered(r.Store().Within(object.Key{Cluster: cluster, Kind: object.Pod})) {
+		for pod := range r.Store().Within(object.Key{Cluster: cluster, Kind: object.Pod}) {
 			if pod.Body != nil {
 				name := NodeOf(pod).Name
 				byNode[name] = append(byNode[name], pod)
 			}
 		}
 		return byNode
-	})[node]
+	})
+	return query.Memo(r, onNodeKey{cluster, node}, func(*query.Reader) []*object.Object { return store.Ordered(slices.Values(byNode[node])) })
 }

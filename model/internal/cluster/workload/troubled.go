@@ -43,6 +43,11 @@ func Troubled(pod *object.Object) bool { return pod.Body != nil && bool(*object.
 
 // TroubledIn returns the troubled Pods of the key's namespace, or of all.
 func TroubledIn(r *query.Reader, within object.Key) []*object.Object {
+	return store.Ordered(slices.Values(troubledIn(r, within)))
+}
+
+// troubledIn has them in no order.
+func troubledIn(r *query.Reader, within object.Key) []*object.Object {
 	within = object.Key{Cluster: within.Cluster, Kind: object.Pod, Namespace: within.Namespace}
 	r.EnsureTroubledPods(within)
 	var pods []*object.Object
@@ -52,7 +57,7 @@ func TroubledIn(r *query.Reader, within object.Key) []*object.Object {
 			pods = append(pods, pod)
 		}
 	}
-	return store.Ordered(slices.Values(pods))
+	return pods
 }
 
 type namePartsKey object.Key
@@ -77,7 +82,7 @@ func TroubledOf(r *query.Reader, w *object.Object) []*object.Object {
 	within := w.Peer(object.Pod, w.Namespace, "")
 	byOwner := query.Memo(r, troubledKey(within), func(r *query.Reader) map[string][]*object.Object {
 		index := map[string][]*object.Object{}
-		for _, pod := range TroubledIn(r, within) {
+		for _, pod := range troubledIn(r, within) {
 			for _, owner := range pod.Owners {
 				index[owner.UID] = append(index[owner.UID], pod)
 			}
@@ -86,6 +91,9 @@ func TroubledOf(r *query.Reader, w *object.Object) []*object.Object {
 					index[top.UID] = append(index[top.UID], pod)
 				}
 			}
+		}
+		for owner, pods := range index {
+			index[owner] = store.Ordered(slices.Values(pods))
 		}
 		return index
 	})

@@ -167,6 +167,8 @@ func Last(r *query.Reader, o *object.Object, until time.Time) *answer.Suspect {
 			text = "was cordoned"
 		case t.Type == answer.Changed:
 			text = "was edited (" + fields.Some(t.Fields.List(), 2) + ")"
+		case len(o.Owners) > 0: // its owner made it
+			return nil
 		}
 		return &answer.Suspect{Object: answer.RefTo(o), At: t.At, By: t.By, Text: text}
 	}

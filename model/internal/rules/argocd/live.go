@@ -40,7 +40,7 @@ type liveBody struct {
 func unhealthy(c *rule.Context) (r rule.Result) {
 	c.EnsureBody(c.Object)
 	type summary struct{ Health struct{ Status string } }
-	if state := object.Summary[struct{ Status summary }](c.Object).Status.Health.Status; state != "Degraded" && state != "Progressing" {
+	if state := object.Summary[struct{ Status summary }](c.Object).Status.Health.Status; state != "Degraded" && state != "Progressing" && state != "Missing" {
 		return r
 	}
 	app := object.As[liveBody](c.Object)

@@ -62,7 +62,8 @@ func TestWhatLiesBeneathAnError(t *testing.T) {
 	peers := func(spec string) string {
 		return strings.Replace(unready(503), "clusterIP: 10.96.0.4", "clusterIP: None"+spec, 1)
 	}
-	cached := crashes + healthyDB + strings.ReplaceAll(program{name: "kube-dns", status: serving}.String()+daemon("node-local-dns", "", ""), "namespace: shop", "namespace: kube-system")
+	dns := strings.Replace(program{name: "kube-dns", status: serving}.String(), "port: 80, targetPort: 8080", "port: 53, protocol: UDP", 1)
+	cached := crashes + healthyDB + strings.ReplaceAll(strings.ReplaceAll(dns, "containerPort: 8080", "containerPort: 53, protocol: UDP")+daemon("node-local-dns", "", ""), "namespace: shop", "namespace: kube-system")
 	asksDNS := func(peer string) string {
 		return cached + policy("out", onlyCart+"egress: [{to: [{podSelector: {}}]}, {to: ["+peer+"], ports: [{port: 53, protocol: UDP}]}]")
 	}
@@ -106,6 +107,7 @@ func TestWhatLiesBeneathAnError(t *testing.T) {
 		"a provisioner times out":  {claim, in(fields.Claim, "data"), "", "likely ProvisioningFailing PersistentVolumeClaim shop/data"},
 
 		"an Ingress's controller cannot lead": {proxy + classed, www, refusedTo("leases"), "likely ControllerForbidden Deployment shop/edge-controller"},
+		"its balancer has no address":         {strings.Replace(proxy, "NodePort", "LoadBalancer", 1) + classed, www, "", "likely LoadBalancerPending Service shop/edge-controller"},
 		"it is refused something else":        {proxy + classed, www, refusedTo("leasecandidates"), ""},
 		"it ignores an Ingress with no class": {proxy + toCart, www, `INFO ignoring the ingress shop/www because of an error in its class`, "likely ControllerMissing Ingress shop/www"},
 		"it serves one with no class":         {proxy + toCart, www, "INFO synced the ingress shop/www", ""},
@@ -114,6 +116,13 @@ func TestWhatLiesBeneathAnError(t *testing.T) {
 		"at one that is":      {addressed(declares), www, upstream(justNow, "10.1.0.7"), "likely DependencyUnreachable Ingress shop/www"},
 		"by another backend":  {addressed(""), www, upstream(justNow, "10.1.0.70"), ""},
 		"and that has passed": {addressed(""), www, upstream("2030/01/01 11:40:00", "10.1.0.7"), ""},
+
+		"the server of a metric cannot reach its source": {
+			strings.Replace(blindScaler("app"), "missing request", "no metric", 1) + sealed +
+				clusterWide(doc("apiregistration.k8s.io/v1", "APIService", "v1beta1.metrics.k8s.io", "", "spec: {service: {namespace: shop, name: cart}}")),
+			in(fields.Autoscaler, "cart"), timeout, "likely TrafficBlocked NetworkPolicy shop/sealed",
+		},
+		"DNS cannot reach its upstream": {cached, cartKey, "FATAL lookup pay.example.com on 10.96.0.8:53: server misbehaving", "likely DependencyUnreachable Deployment kube-system/kube-dns"},
 
 		"a kind is not served": {crashes + otherCRD, cartKey, noKind, "likely PrerequisiteMissing CustomResourceDefinition queues.batch.example.com"},
 		"it is served by now":  {crashes + otherCRD + queue, cartKey, noKind, "certain ContainerCrashing" + cart},
@@ -138,6 +147,7 @@ func TestWhatLiesBeneathAnError(t *testing.T) {
 			if c.of == www {
 				cluster.Logs = map[string]string{"edge-controller": c.log}
 			}
+			cluster.Logs["kube-dns"] = strings.Repeat("[ERROR] plugin/errors: 2 pay.example.com. A: read udp 10.1.0.9:40112->10.20.0.2:53: i/o timeout\n", 2)
 			item := cluster.Ask(answer.Question{Logs: true, Focus: []object.Key{c.of}}).Focus[0].Item
 			var got []string
 			for _, cause := range item.Causes {
@@ -165,6 +175,21 @@ func TestTheWordsThatExplain(t *testing.T) {
 			name: "the driver that a class was handed over to", item: "PersistentVolumeClaim shop/data", causes: "ProvisioningFailing PersistentVolumeClaim shop/data", says: "the driver disks.example.com is installed",
 			cluster: doc("storage.k8s.io/v1", "StorageClass", "old", "", "provisioner: kubernetes.io/disks") +
 				doc("v1", "PersistentVolumeClaim", "data", "annotations: {volume.kubernetes.io/storage-provisioner: disks.example.com}", "spec: {storageClassName: old}, status: {phase: Pending}"),
+		},
+		{
+			name: "the condition with the same reason", item: "Machine shop/m", causes: "ControllerFailing Machine shop/m", says: "reports: Failed: cannot start: no such image",
+			cluster: doc("example.com/v1", "Machine", "m", "", "status: {conditions: [{type: Ready, status: 'False', reason: Failed, message: 0 of 2 completed, lastTransitionTime: '@-1h'}, "+
+				"{type: InstanceReady, status: 'False', reason: Failed, message: 'cannot start: no such image'}]}"),
+		},
+		{
+			name: "the Event behind a vague status", item: "Machine shop/m", causes: "ControllerFailing Machine shop/m", says: "it failed: cannot log in: the key is revoked",
+			cluster: doc("example.com/v1", "Machine", "m", "", "status: {conditions: [{type: Ready, status: 'False', reason: Failed, message: it failed, lastTransitionTime: '@-1h'}]}") +
+				warn("Machine", "m", "Failed", "1m", "cannot log in: the key is revoked"),
+		},
+		{
+			name: "the provisioner that its image names", item: "PersistentVolumeClaim shop/data", causes: "ControllerDown Deployment shop/files-provisioner",
+			cluster: n1 + strings.ReplaceAll(program{name: "files-provisioner", status: crashing(1)}.String(), "image: web", "image: example.com/subdir:4") +
+				doc("storage.k8s.io/v1", "StorageClass", "files", "", "provisioner: example.com/subdir") + doc("v1", "PersistentVolumeClaim", "data", "", "spec: {storageClassName: files}, status: {phase: Pending}"),
 		},
 		{
 			name: "the condition that another lists", item: "Machine shop/m", causes: "ControllerFailing Machine shop/m", says: "Joined=False: no kubelet has called",

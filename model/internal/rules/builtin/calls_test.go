@@ -93,6 +93,9 @@ func TestFailuresAreFollowed(t *testing.T) {
 	configured := func(container string) string {
 		return program{name: "cart", container: container, status: crashing(1)}.String() + settings + deadDB
 	}
+	added := strings.Replace(crashes, "template: {metadata: {labels: {app: cart}}, spec: {containers: [{name: app", "template: {metadata: {labels: {app: cart}}, spec: {containers: [{name: main", 2)
+	stores := program{name: "cart", container: "volumeMounts: [{name: v, mountPath: /data}]", spec: "volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]", status: crashing(1)}.String() +
+		doc("v1", "PersistentVolumeClaim", "data", "", "status: {phase: Bound}")
 	const whole, noServers = "envFrom: [{configMapRef: {name: settings}}", "FATAL no reachable servers"
 	for name, c := range map[string]struct{ cluster, log, want string }{
 		"by a whole ConfigMap":            {configured(whole + "]"), noServers, "likely ContainerCrashing Deployment shop/db"},
@@ -101,9 +104,19 @@ func TestFailuresAreFollowed(t *testing.T) {
 		"not by a key that is set again":  {configured(whole + "], env: [{name: DB_HOST, value: db.example.com}]"), noServers, "likely ContainerCrashing" + cart},
 		"not by a key that a later has":   {configured(whole + ", {configMapRef: {name: later}}]"), noServers, "likely ContainerCrashing" + cart},
 		"by a key that a prefix keeps":    {configured(whole + ", {prefix: OLD_, configMapRef: {name: later}}]"), noServers, "likely ContainerCrashing Deployment shop/db"},
-		"to a dead callee":                {crashes + deadDB, refusal, "certain ContainerCrashing Deployment shop/db"},
-		"by a variable alone":             {crashes + deadDB, "FATAL no reachable servers", "likely ContainerCrashing Deployment shop/db"},
-		"not by a line that is not fatal": {crashes + deadDB, timeout + "\nFATAL index out of range", "likely ContainerCrashing" + cart},
+		"by an answer of 503":             {crashes + deadDB, "FATAL PUT http://db/login: Code: 503", "certain ContainerCrashing Deployment shop/db"},
+		"not by its own answer of 503":    {crashes + deadDB, `FATAL "GET /ready HTTP/1.1" 503 Service Unavailable`, "certain ContainerCrashing" + cart},
+		"not by a 503 of one that serves": {crashes + healthyDB, "FATAL PUT http://db/login: Code: 503", "likely ContainerCrashing" + cart},
+		"past a Service that publishes all": {
+			crashes + strings.Replace(deadDB, "spec: {clusterIP", "spec: {publishNotReadyAddresses: true, clusterIP", 1), refusal, "certain ContainerCrashing Deployment shop/db",
+		},
+		"from an added container to a policy": {added + hook("one") + healthyDB + sealed, timeout, "certain TrafficBlocked NetworkPolicy shop/sealed"},
+		"from one to its webhook":             {added + hook("one") + healthyDB, timeout, "likely AlteredAtAdmission MutatingWebhookConfiguration one"},
+		"to a claim with no room":             {stores, "FATAL open /data/wal/7: no space left on device", "likely VolumeFull PersistentVolumeClaim shop/data"},
+		"not for a file beside it":            {stores, "FATAL open /database/7: no space left on device", "certain ContainerCrashing" + cart},
+		"to a dead callee":                    {crashes + deadDB, refusal, "certain ContainerCrashing Deployment shop/db"},
+		"by a variable alone":                 {crashes + deadDB, "FATAL no reachable servers", "likely ContainerCrashing Deployment shop/db"},
+		"not by a line that is not fatal":     {crashes + deadDB, timeout + "\nFATAL index out of range", "likely ContainerCrashing" + cart},
 		"not to a callee that broke later": {
 			strings.ReplaceAll(strings.ReplaceAll(crashes, "@-1h", "@-50h"), "@-2h", "@-51h") + deadDB, refusal, "likely ContainerCrashing" + cart,
 		},

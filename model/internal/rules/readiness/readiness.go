@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/holdup/holdup/model/answer"
@@ -98,7 +99,12 @@ func Check(c *rule.Context) (r rule.Result) {
 	if h.State == answer.Failing {
 		s := health.OfError(h.Message, "Its status says: "+ownWords(h))
 		s.At = h.Since
-		if r.Merge(said.Follow(c, s, said.ByController(c))); !r.Decided() {
+		r.Merge(said.Follow(c, s, said.ByController(c)))
+		// Many controllers keep the status vague, since more people may read it, and put the error in an Event.
+		if warning, current := currentWarning(c, c.Object, h); current && !r.Decided() {
+			r.Merge(said.Follow(c, health.OfWarning(warning), said.ByController(c)))
+		}
+		if !r.Decided() {
 			r.Merge(fromLog(c, false))
 		}
 		if len(r.Waits) == 0 && !slices.ContainsFunc(r.Causes, func(f finding.Finding) bool {
@@ -150,6 +156,14 @@ func fromLog(c *rule.Context, anyError bool) (r rule.Result) {
 		}
 	})
 	return r
+}
+
+// currentWarning returns the newest warning about a failing object, if it is about this failure.
+func currentWarning(c *rule.Context, o *object.Object, h answer.Health) (warning answer.Event, current bool) {
+	if warnings := c.Warnings(o); len(warnings) > 0 {
+		warning = warnings[0]
+	}
+	return warning, warning.Message != "" && !warning.LastSeen.Before(h.Since) && !said.IsConflict(warning.Message)
 }
 
 // standingWarning finds a warning after which an object that is at work has not moved.
@@ -233,8 +247,14 @@ func ownWords(h answer.Health) string {
 // Failing is the finding for an object that reports an error, and has nothing beneath it.
 func Failing(c *rule.Context, o *object.Object, h answer.Health) finding.Finding {
 	signature, warnings := report.Signature(o.Name, cmp.Or(h.Message, h.Reason)), c.Warnings(o)
+	confidence := answer.Certain
+	latest, current := currentWarning(c, o, h)
+	if h.Message == "" && len(warnings) == 0 { // a state alone does not say what is wrong
+		confidence = answer.Likely
+	}
+	adds := current && !strings.Contains(h.Message, ": ") && strings.Contains(latest.Message, ": ") && !strings.Contains(h.Message, latest.Message)
 	return finding.Finding{
-		Code: answer.ControllerFailing, Object: answer.RefTo(o), Actor: answer.User, Confidence: answer.Certain,
+		Code: answer.ControllerFailing, Object: answer.RefTo(o), Actor: answer.User, Confidence: confidence,
 		Title: o.Type.Name + " fails: " + signature, Detail: report.Summary(cmp.Or(h.Reason, "fails")),
 		Text: func() finding.Text {
 			text := finding.Text{
@@ -243,7 +263,7 @@ func Failing(c *rule.Context, o *object.Object, h answer.Health) finding.Finding
 			}
 			for _, warning := range warnings[:min(len(warnings), 2)] {
 				// A state such as Failed says little, and its event has the rest.
-				if text.Evidence = append(text.Evidence, fields.DescribeEvent(warning)); h.Message == "" && warning == warnings[0] {
+				if text.Evidence = append(text.Evidence, fields.DescribeEvent(warning)); (h.Message == "" || adds) && warning == warnings[0] {
 					text.Summary += ": " + report.Summary(warning.Message)
 				}
 			}

@@ -22,6 +22,8 @@ const (
 	NoSuchHost     Failure = "finds no such host"
 	ResolverFails  Failure = "gets no answer from DNS"
 	BadCertificate Failure = "meets a bad certificate"
+	// Unavailable is an answer of HTTP that says that nothing behind it can serve.
+	Unavailable Failure = "is answered with unavailable"
 	// NoAnswer is a failure to connect that is not described any further.
 	NoAnswer Failure = "fails"
 )
@@ -72,6 +74,7 @@ var failures = []struct {
 	{Refused, regexp.MustCompile(`(?i)connection ?(?:to \S+ )?refused|\beconnrefused\b|actively refused|no route to host|\be(?:host|net)unreach\b|(?:network|host) is unreachable|connect: operation not permitted|no live upstreams`)},
 	{TimedOut, regexp.MustCompile(`(?i)i/o timeout|(?:connect(?:ion)?|operation|upstream|dial)(?: to \S+| attempt)? (?:has )?timed? ?out|\betimedout\b|connect(?:ion)?timeout|timeout (?:expired|connecting)|timed out (?:connecting|while)|` +
 		`(?:dial|connect|get "|post ").*deadline exceeded|client\.timeout exceeded|failed to open tcp connection|server ?selection ?time|port \d+ failed: timeout`)},
+	{Unavailable, regexp.MustCompile(`(?i)\bcode\W{1,3}50[234]\b|\b50[234]\W{1,3}(?:bad gateway|service (?:temporarily )?unavailable|gateway time)`)},
 	{NoAnswer, regexp.MustCompile(`(?i)(?:(?:can(?:no|')t|could ?n[o']t|unable to|failed to|error(?: \d+)?) (?:\w+ )?(?:connect(?:ing|ion)?|reach)\b|communications link failure|connection (?:attempt )?(?:failed|error)|` +
 		`could not be established|nobrokersavailable|(?:out of|no) (?:available )?brokers|no reachable servers|no healthy upstream|failed to establish|\bto connect\b|connect(?:ion)?(?:exception|error))`)},
 }
@@ -105,7 +108,7 @@ var (
 )
 
 // signs spare most statements the expressions: every failure's wording has one of them.
-var signs = []string{"connect", "conn", "host", "resol", "time", "lookup", "certificate", "x509", "pkix", "reach", "addr", "eai_", "enotfound", "dns", "name", "deadline", "broker", "upstream", "link", "nxdomain", "establish", "refused", "errno"}
+var signs = []string{"connect", "conn", "host", "resol", "time", "lookup", "certificate", "x509", "pkix", "reach", "addr", "eai_", "enotfound", "dns", "name", "deadline", "broker", "upstream", "link", "nxdomain", "establish", "refused", "errno", "502", "503", "504"}
 
 func callIn(text string) *Call {
 	lower := strings.ToLower(text)
@@ -113,7 +116,8 @@ func callIn(text string) *Call {
 		return nil
 	}
 	for _, f := range failures {
-		if at := f.FindStringIndex(text); at != nil {
+		// In an access log, such an answer is the program's own.
+		if at := f.FindStringIndex(text); at != nil && (f.failure != Unavailable || !strings.Contains(text, " HTTP/")) {
 			return &Call{f.failure, addressesNear(text, at[0])}
 		}
 	}

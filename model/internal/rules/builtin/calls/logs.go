@@ -46,15 +46,21 @@ func Follow(c *rule.Context, r rule.Result) rule.Result {
 		}
 
 		var found rule.Result
-		if network.Known(c.Reader) && cause.Code != answer.AlteredAtAdmission {
+		if network.Known(c.Reader) {
 			c.Aside(func(c *rule.Context) {
 				if found = callerOf(c, workload.Top(c.Reader, pod), pod, cause.Log.Container).follow(&cause, log, r.Since); c.HasGaps() {
 					found.AtMost(answer.Likely)
 				}
 			})
 		}
+		// That an added container fails says more than that nothing explains its call.
+		if cause.Code == answer.AlteredAtAdmission && len(found.Causes) > 0 && found.Causes[0].Code == answer.DependencyUnreachable {
+			found = rule.Result{}
+		}
 		if !found.Decided() {
-			if found = storage.FullVolumes(c, pod); !fields.Mentions(leadingLine(log, cause), "space", "disk") {
+			if found = storage.FullVolumes(c, pod); !found.Decided() {
+				found = storage.FullByError(c, pod, cause.Log.Container, leadingLine(log, cause))
+			} else if !fields.Mentions(leadingLine(log, cause), "space", "disk") {
 				found.AtMost(answer.Likely)
 			}
 		}
@@ -180,7 +186,7 @@ func (k caller) follow(cause *finding.Finding, log *object.LogReport, since time
 
 // isSilence reports whether a failure shows that nothing answered. Clients also say "cannot connect" of a wrong password.
 func isSilence(failure report.Failure) bool {
-	return failure != report.NoAnswer && failure != report.BadCertificate
+	return failure != report.NoAnswer && failure != report.Unavailable && failure != report.BadCertificate
 }
 
 // isOngoing reports whether a failure is repeated up to the end of its log.

@@ -217,6 +217,8 @@ func (w *walker) toPort(service *object.Object, port corev1.ServicePort) {
 	case len(backing.Serving) > 0:
 	case backing.AtZero() != nil:
 		w.atZero(backing.AtZero())
+	case len(backing.Workloads) > 0 && fields.Get(service, "spec.publishNotReadyAddresses").Bool() && !network.Headless(service):
+		w.down(backing.Workloads[0], fmt.Sprintf("%s sends calls to Pods that are not ready", service))
 	default:
 		w.down(service, fmt.Sprintf("%s has no ready Pod", service))
 	}

@@ -247,7 +247,7 @@ func exitEvidence(c container) (evidence []string) {
 	if waiting := c.State.Waiting; waiting != nil {
 		return append(evidence, strings.TrimSuffix("It is in "+waiting.Reason+": "+waiting.Message, ": "))
 	} else if running := c.State.Running; running != nil {
-		return append(evidence, "It runs again since "+fields.Stamp(running.StartedAt.Time))
+		return append(evidence, "It has run since "+fields.Stamp(running.StartedAt.Time))
 	}
 	return evidence
 }

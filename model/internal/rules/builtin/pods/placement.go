@@ -14,6 +14,7 @@ import (
 	"github.com/holdup/holdup/model/internal/cluster/scheduling"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/fields"
+	"github.com/holdup/holdup/model/internal/data/query"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
@@ -106,7 +107,7 @@ func (k check) refused(scheduled answer.Condition) (r rule.Result) {
 	if k.awaitsNewNode() {
 		return k.progress("waits for a Node that is being added or emptied for it")
 	}
-	verdict, words := scheduling.Explain(k.Reader, k.Object), schedulerWords(scheduled.Message)
+	verdict, words := scheduling.Explain(k.Reader, k.Object), schedulerWords(k.Reader, scheduled.Message)
 	if verdict.Constraint == scheduling.NodeDown {
 		if slices.ContainsFunc(verdict.Stopped, func(node *object.Object) bool { return nodes.Joining(k.Reader, node) }) {
 			return k.progress("waits for a Node that is joining the cluster")
@@ -163,7 +164,12 @@ func (k check) awaitsNewNode() bool {
 var schedulerTail = regexp.MustCompile(`\.? ?(no new claims to deallocate|still not schedulable|preemption:).*|\. not found$|\.$`)
 
 // schedulerWords is the scheduler's message without what its later plugins append.
-func schedulerWords(message string) string { return schedulerTail.ReplaceAllString(message, "") }
+func schedulerWords(r *query.Reader, message string) string {
+	return query.Memo(r, schedulerWordsKey(message), func(*query.Reader) string { return schedulerTail.ReplaceAllString(message, "") })
+}
+
+// schedulerWordsKey is a message, which thousands of Pods may share.
+type schedulerWordsKey string
 
 // unseen is for a Pod that no scheduler has judged.
 func (k check) unseen() rule.Result {

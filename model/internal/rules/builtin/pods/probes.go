@@ -96,6 +96,9 @@ func (k check) probeFails(c container, p probe) finding.Finding {
 		if p.kind == "readiness" {
 			effect, fix = "so it gets no traffic", "Check that the probe's port and path are right; its logs may say what it waits for"
 		}
+		if p.spec != nil && p.spec.Exec != nil {
+			fix = "Fix what the probe's command reports; the container's logs may say more"
+		}
 		text := finding.Text{Summary: fmt.Sprintf("%s of %s fails its %s probe, %s.", upperFirst(c.String()), k.Object, p.kind, effect), Next: []action.Step{k.logStep(fix, c)}}
 		if p.report.Reason != "" {
 			text.Summary, text.Evidence = text.Summary+" "+report.Summary(p.report.Message), []string{fields.DescribeEvent(p.report)}

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/cluster/controller"
 	"github.com/holdup/holdup/model/internal/cluster/network"
 	"github.com/holdup/holdup/model/internal/cluster/provider"
+	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/rule"
@@ -22,8 +25,8 @@ import (
 
 // This file is about an Ingress that has no address. Not every controller writes one, so that alone is no cause.
 
-func hasAddress(ingress *object.Object) bool {
-	return fields.Get(ingress, "status.loadBalancer.ingress.0").Exists()
+func hasAddress(o *object.Object) bool {
+	return fields.Get(o, "status.loadBalancer.ingress.0").Exists()
 }
 
 func withoutAddress(c *rule.Context) (r rule.Result) {
@@ -34,7 +37,23 @@ func withoutAddress(c *rule.Context) (r rule.Result) {
 		return r
 	}
 	if c.Engine.Thorough() && network.Known(c.Reader) {
-		c.Aside(func(c *rule.Context) { r = fromControllerLogs(c) })
+		c.Aside(func(c *rule.Context) {
+			if r = pendingBalancer(c); !r.Decided() {
+				r = fromControllerLogs(c)
+			}
+		})
+	}
+	return r
+}
+
+// pendingBalancer waits for the Service of the Ingress's controller, whose address the controller would pass on.
+func pendingBalancer(c *rule.Context) (r rule.Result) {
+	if pod := Leader(c); pod != nil {
+		for _, service := range relation.Selecting(c.Reader, pod, object.Service) {
+			if fields.Text(service, "spec.type") == string(corev1.ServiceTypeLoadBalancer) && !hasAddress(service) && c.Engine.HasReason(c, service) {
+				r.WaitFor(service, "the address of its controller")
+			}
+		}
 	}
 	return r
 }

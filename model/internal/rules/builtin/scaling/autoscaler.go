@@ -10,13 +10,16 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/holdup/holdup/model/answer"
+	"github.com/holdup/holdup/model/internal/cluster/network"
 	"github.com/holdup/holdup/model/internal/cluster/relation"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
+	"github.com/holdup/holdup/model/internal/rules/builtin/calls"
 	"github.com/holdup/holdup/model/internal/rules/builtin/pods"
+	"github.com/holdup/holdup/model/internal/rules/builtin/traffic"
 	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/internal/rules/readiness"
 	"github.com/holdup/holdup/model/internal/text/report"
@@ -80,6 +83,10 @@ func blind(c *rule.Context, active answer.Condition, target *object.Object) (r r
 		if r = readiness.Follow(c, apis...); r.Decided() {
 			return r
 		}
+		if r = calls.Behind(c, serversOf(c, apis), "metrics"); r.Decided() {
+			r.AtMost(answer.Likely)
+			return r
+		}
 		if len(apis) == 0 && strings.Contains(active.Message, "could not find the requested resource") {
 			r.AddCause(failing(c, active, "Install a server for "+group+": nothing in the cluster serves that API"))
 			r.Causes[0].Actor, r.Causes[0].Title = answer.Operator, "Nothing serves "+group
@@ -93,6 +100,21 @@ func blind(c *rule.Context, active answer.Condition, target *object.Object) (r r
 		r.AddCause(failing(c, active, "Correct the metric that it asks for, or check the server that should have it").AtMost(answer.Likely))
 	}
 	return r
+}
+
+// serversOf returns the workloads behind aggregated APIs.
+func serversOf(c *rule.Context, apis []*object.Object) (all []*object.Object) {
+	if !network.Known(c.Reader) {
+		return nil
+	}
+	c.Aside(func(c *rule.Context) {
+		for _, api := range c.WithBodies(apis) {
+			if service, _ := c.GetFull(api.Peer(object.Service, fields.Text(api, "spec.service.namespace"), fields.Text(api, "spec.service.name"))); service != nil {
+				all = append(all, traffic.BackingOf(c, service).Workloads...)
+			}
+		}
+	})
+	return all
 }
 
 func failing(c *rule.Context, condition answer.Condition, fix string) finding.Finding {

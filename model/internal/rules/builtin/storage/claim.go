@@ -40,7 +40,7 @@ const (
 )
 
 // Reads are the fields of claims, classes, volumes and attachments.
-var Reads = reads.All(VolumeReads, controller.Reads, nodes.Reads, reads.Annotations(selectedNode, legacyClass), reads.Optional(reads.Annotations(askedProvisioner)),
+var Reads = reads.All(VolumeReads, mountPathReads, controller.Reads, nodes.Reads, reads.Annotations(selectedNode, legacyClass), reads.Optional(reads.Annotations(askedProvisioner)),
 	relation.ReadsBetween(object.Pod, fields.Claim), relation.ReadsBetween(fields.Claim, fields.StorageClass), relation.ReadsBetween(fields.Claim, fields.Volume),
 	relation.ReadsBetween(fields.VolumeAttachment, fields.Volume), reads.Fields(fields.VolumeAttachment, "spec.nodeName"),
 	reads.Fields(object.Pod, "spec.volumes.name", "spec.volumes.ephemeral.none"), reads.Fields(fields.Claim, "status.phase"),
@@ -94,7 +94,11 @@ func namedVolume(c *rule.Context, key object.Key) (r rule.Result) {
 	why := "names " + key.String() + ", and is not bound to it"
 	if volume, _ := c.GetFull(key); volume != nil {
 		if ref := object.As[corev1.PersistentVolume](volume).Spec.ClaimRef; ref != nil && ref.UID != "" && string(ref.UID) != c.Object.UID {
-			why = fmt.Sprintf("names %s, which is %s and still reserved for another claim, %s/%s", key, fields.Text(volume, "status.phase"), ref.Namespace, ref.Name)
+			holder := "another claim, " + ref.Namespace + "/" + ref.Name
+			if ref.Namespace == c.Object.Namespace && ref.Name == c.Object.Name {
+				holder = "an earlier claim of the same name, by claimRef.uid"
+			}
+			why = fmt.Sprintf("names %s, which is %s and still reserved for %s", key, fields.Text(volume, "status.phase"), holder)
 		}
 	}
 	r.AddCause(unbound(c, why, "Make the volume's claimRef, size, class and access modes match the claim"))

@@ -2,6 +2,9 @@ package storage
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -11,10 +14,12 @@ import (
 	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/data/query"
+	"github.com/holdup/holdup/model/internal/data/reads"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
 	"github.com/holdup/holdup/model/internal/rule/finding"
 	"github.com/holdup/holdup/model/internal/rules/builtin/nodes"
+	"github.com/holdup/holdup/model/internal/text/report"
 	"github.com/holdup/holdup/model/object"
 )
 
@@ -51,17 +56,63 @@ func full(c *rule.Context) (r rule.Result) {
 	usage, _ := usageOf(c.Reader, claim)
 	figures, isFull := describeUsage(usage)
 	if isFull {
-		r.AddCause(finding.Finding{
-			Code: answer.VolumeFull, Object: c.Self(), Confidence: answer.Certain, Title: "Volume of " + claim.Namespace + "/" + claim.Name + " is full", Detail: "is full",
-			Text: func() finding.Text {
-				return finding.Text{
-					Summary: fmt.Sprintf("%s is full: %s.", claim, figures), Evidence: []string{"The kubelet of its Node says so"},
-					Next: []action.Step{action.Edit(claim.Key(), "Request more storage, if its class allows expansion, or remove data that is no longer needed")},
-				}
-			},
-		})
+		r.AddCause(fullClaim(claim, answer.Certain, fmt.Sprintf("%s is full: %s.", claim, figures), "The kubelet of its Node says so"))
 	}
 	return r
+}
+
+func fullClaim(claim *object.Object, confidence answer.Confidence, summary, evidence string) finding.Finding {
+	return finding.Finding{
+		Code: answer.VolumeFull, Object: answer.RefTo(claim), Confidence: confidence, Title: "Volume of " + claim.Namespace + "/" + claim.Name + " is full", Detail: "is full",
+		Text: func() finding.Text {
+			return finding.Text{
+				Summary: summary, Evidence: []string{evidence},
+				Next: []action.Step{action.Edit(claim.Key(), "Request more storage, if its class allows expansion, or remove data that is no longer needed")},
+			}
+		},
+	}
+}
+
+var (
+	mountPathReads = reads.Optional(reads.Fields(object.Pod, "spec.containers.name", "spec.containers.volumeMounts.name,mountPath"))
+	absolutePath   = regexp.MustCompile(`(?:^|[\s"'=(])(/[^\s"':]+)`)
+)
+
+// FullByError is for a container that has no room to write a file on a claim, where the claim's usage is not known.
+func FullByError(c *rule.Context, pod *object.Object, container, line string) (r rule.Result) {
+	if !fields.Mentions(line, "no space left on device") {
+		return r
+	}
+	spec := object.As[corev1.Pod](pod).Spec
+	at := slices.IndexFunc(spec.Containers, func(each corev1.Container) bool { return each.Name == container })
+	if at < 0 {
+		return r
+	}
+	var deepest corev1.VolumeMount
+	for _, m := range absolutePath.FindAllStringSubmatch(line, -1) {
+		for _, mount := range spec.Containers[at].VolumeMounts {
+			if strings.HasPrefix(m[1]+"/", strings.TrimSuffix(mount.MountPath, "/")+"/") && len(mount.MountPath) > len(deepest.MountPath) {
+				deepest = mount
+			}
+		}
+	}
+	c.Aside(func(c *rule.Context) {
+		for _, volume := range spec.Volumes {
+			if claim, _ := c.Get(ClaimOf(pod, volume)); claim != nil && volume.Name == deepest.Name && !isMeasured(c, claim) {
+				r.WaitsFor = "room on its volume"
+				r.AddCause(fullClaim(claim, answer.Likely, fmt.Sprintf("%s, mounted at %s, seems to be full. The log of %s says: %s", claim, deepest.MountPath, pod.Name, report.Summary(line)), "Its usage was not read"))
+			}
+		}
+	})
+	return r
+}
+
+func isMeasured(c *rule.Context, claim *object.Object) bool {
+	if !c.ReadsVolumes() {
+		return false
+	}
+	_, whyNot := usageOf(c.Reader, claim)
+	return whyNot == ""
 }
 
 // claimsOf returns the bound claims of a Pod, where their usage may be read.
