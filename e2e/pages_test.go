@@ -171,9 +171,10 @@ func TestPodsLookAsInKubectlWithTheirLogsOneKeyAway(t *testing.T) {
 	standIn.SetLog(b.namespace, pod.Name, kubelet.Log{Current: "starting anew\n", Previous: "last words\n"})
 	console := b.watch()
 	must(t, console.Resize(80, 24))
-	console.await(app.Name)
+	console.await("Problems (2)", "runs out of memory")
 	console.press("P")
-	console.await("Pods of "+app.String(), "READY", "RESTARTS", "NODE", "CrashLoopBackOff", " n1 ", "└ Deployment")
+	// The row stands for the Deployment or for its Service, whichever was diagnosed first.
+	console.await("Pods of ", app.Namespace+"/"+app.Name+"] 1", "READY", "RESTARTS", "NODE", "CrashLoopBackOff", " n1 ", "└ Deployment")
 	console.press("l")
 	console.await("last words")
 	console.press("v")

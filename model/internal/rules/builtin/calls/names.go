@@ -3,10 +3,12 @@ package calls
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/holdup/holdup/model/answer"
 	"github.com/holdup/holdup/model/internal/cluster/network"
+	"github.com/holdup/holdup/model/internal/cluster/workload"
 	"github.com/holdup/holdup/model/internal/data/fields"
 	"github.com/holdup/holdup/model/internal/rule"
 	"github.com/holdup/holdup/model/internal/rule/action"
@@ -14,6 +16,7 @@ import (
 	"github.com/holdup/holdup/model/internal/rules/builtin/traffic"
 	"github.com/holdup/holdup/model/internal/rules/common"
 	"github.com/holdup/holdup/model/internal/text/report"
+	"github.com/holdup/holdup/model/object"
 )
 
 // unresolved is for a name that leads to no Service.
@@ -80,3 +83,38 @@ func (k caller) peersUnresolved(call named) (r rule.Result) {
 	})
 	return r
 }
+
+// throughDNS finds that the cluster's DNS gets no answer itself from the servers that it forwards to.
+func (k caller) throughDNS() (r rule.Result) {
+	service := network.DNS(k.Reader, k.end.Workload.Type.Cluster)
+	if service == nil || !k.Engine.Thorough() {
+		return r
+	}
+	backing := traffic.BackingOf(k.Context, service)
+	if len(backing.Serving) == 0 || slices.Contains(backing.Workloads, k.end.Workload) || k.EnsureBody(backing.Serving[0]) != answer.Found {
+		return r
+	}
+	dns, source := workload.Top(k.Reader, backing.Serving[0]), workload.LogOf(backing.Serving[0], "")
+	for _, line := range cmp.Or(k.ReadLog(source, true), &object.LogReport{}).Failures {
+		m := forwardedTo.FindStringSubmatch(line.Text)
+		if m == nil || line.Repeats == 0 || !line.At.IsZero() && k.Passed(line.At.Add(freshError)) {
+			continue
+		}
+		r.WaitsFor = "the cluster's DNS"
+		r.AddCause(finding.Finding{
+			Code: answer.DependencyUnreachable, Object: answer.RefTo(dns), Discriminator: m[1], Actor: answer.Operator, Confidence: answer.Likely, Log: source,
+			Title: "The cluster's DNS cannot reach " + m[1], Detail: "cannot reach " + m[1],
+			Text: func() finding.Text {
+				return finding.Text{
+					Summary:  fmt.Sprintf("%s gets no answer from %s, to which it forwards the names that are not the cluster's.", dns, m[1]),
+					Evidence: []string{"Its log says: " + report.Summary(line.Text)},
+					Next:     []action.Step{{Text: "Check that server, and the firewalls on the way to it from the Nodes", Command: action.Holdup(dns.Key(), "logs")}},
+				}
+			},
+		})
+		break
+	}
+	return r
+}
+
+var forwardedTo = regexp.MustCompile(`->([\d.]+):53\b`)
